@@ -1,0 +1,1 @@
+"""The mathematics of IRA Storefront: arrays in, scores out. Never imports Django."""

@@ -1,0 +1,118 @@
+"""A store at one moment: what every engine is fitted on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from recommender.arrays import Floats, Ints, Sparse, compact, floats, last_of_each, sparse
+from recommender.data.catalogue import Catalogue, Demographics
+from recommender.data.events import PURCHASE, RATING, Events, History, Scale, interest
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Products and customers are numbered from 0.
+
+    The cached matrices are for fitting. An engine keeps what it needs for requests in its own
+    fields, which web processes map from the snapshot and share.
+    """
+
+    catalogue: Catalogue
+    demographics: Demographics
+    events: Events
+    scale: Scale
+
+    @property
+    def n_products(self) -> int:
+        return len(self.catalogue.price)
+
+    @property
+    def n_customers(self) -> int:
+        return int(self.demographics.customer_traits.shape[0])
+
+    @cached_property
+    def span(self) -> float:
+        """Trading days from the first event to the last."""
+        return float(self.events.age.max(initial=0))
+
+    @cached_property
+    def rated(self) -> bool:
+        """A rating store has at least one rating for every two purchases."""
+        counts = np.bincount(self.events.kind, minlength=RATING + 1)
+        return bool(counts[RATING] and 2 * counts[RATING] >= counts[PURCHASE])
+
+    def history(self, customer: int) -> History:
+        events = self.events
+        rows = slice(*events.customer.searchsorted(np.array([customer, customer + 1], np.int32)))
+        return History(
+            events.product[rows], events.kind[rows], events.value[rows], events.age[rows]
+        )
+
+    def before(self, age: float) -> Self:
+        """The store as it stood `age` trading days before its last event."""
+        past = self.events[self.events.age > age]
+        return replace(self, events=replace(past, age=floats(past.age - age)))
+
+    @cached_property
+    def interest(self) -> Floats:
+        """Each event's interest, from 0 to 1. A rating that was replaced has none."""
+        events = self.events
+        weights = interest(events.kind, events.value, self.scale)
+        replaced = (events.kind == RATING) & (events.customer >= 0)
+        replaced[self._latest_ratings] = False
+        weights[replaced] = 0
+        return weights
+
+    @cached_property
+    def ratings(self) -> Sparse:
+        """Customers × products: the latest rating. A stored 0 is a rating."""
+        latest = self.events[self._latest_ratings]
+        shape = self.n_customers, self.n_products
+        return sparse(latest.value, latest.customer, latest.product, shape)
+
+    def customer_products(self, half_life: float = np.inf) -> Sparse:
+        """Customers × products: the strongest interest shown, halved for each half-life of age."""
+        return self.strongest(self.events.customer, self.decayed(half_life), self.n_customers)
+
+    def shopper_products(self, half_life: float = np.inf) -> Sparse:
+        """As `customer_products`, with a row for each active customer and each guest."""
+        return self.strongest(self.events.shopper, self.decayed(half_life))
+
+    def session_products(self, half_life: float = np.inf) -> Sparse:
+        """Sessions (visits or orders) × products."""
+        return self.strongest(self.events.session, self.decayed(half_life))
+
+    @cached_property
+    def order_products(self) -> Sparse:
+        """Orders × products: 1 where bought. Without order ids, a session's purchases are one."""
+        events = self.events
+        bought = events.kind == PURCHASE
+        keys = np.where(events.order >= 0, events.order, -1 - events.session)
+        orders = np.full(len(events), -1)
+        orders[bought] = np.unique(keys[bought], return_inverse=True)[1]
+        return self.strongest(orders, floats(bought))
+
+    def decayed(self, half_life: float) -> Floats:
+        return floats(self.interest * np.exp2(-self.events.age / np.float32(half_life)))
+
+    def strongest(self, rows: Ints, weights: Floats, n_rows: int | None = None) -> Sparse:
+        """Rows × products: the largest weight among each cell's events. Row -1 is left out."""
+        shape = int(rows.max(initial=-1)) + 1 if n_rows is None else n_rows, self.n_products
+        kept = np.flatnonzero((rows >= 0) & (weights > 0))
+        if not len(kept):
+            return compact(sp.csr_array(shape))
+        cells = rows[kept].astype(np.int64) * self.n_products + self.events.product[kept]
+        order = np.argsort(cells, kind="stable")
+        starts = np.flatnonzero(np.diff(cells[order], prepend=-1))
+        values = np.maximum.reduceat(weights[kept][order], starts)
+        return sparse(values, *np.divmod(cells[order][starts], self.n_products), shape)
+
+    @cached_property
+    def _latest_ratings(self) -> Ints:
+        events = self.events
+        rows = np.flatnonzero((events.kind == RATING) & (events.customer >= 0))
+        cells = events.customer[rows].astype(np.int64) * self.n_products + events.product[rows]
+        return rows[last_of_each(cells)]

@@ -1,0 +1,118 @@
+"""What shoppers did, as columns: the store's whole log, and one shopper's part of it."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Final, Self
+
+import numpy as np
+
+from recommender.arrays import NO_FLOATS, NO_INTS, Floats, Ints, Mask, last_of_each, places_from_end
+
+VIEW: Final = 0
+BASKET: Final = 1
+PURCHASE: Final = 2
+RATING: Final = 3
+DISLIKE: Final = 4
+
+MOST_VIEWS = 300
+MOST_EVENTS = 20_000
+
+Scale = tuple[float, float]
+_INTEREST_BY_KIND = np.array([0.25, 0.5, 1, 1, 0], np.float32)
+
+
+def interest(kind: Ints, value: Floats, scale: Scale) -> Floats:
+    """How far each event shows a wish for its product, from 0 to 1.
+
+    A rating counts in full in the top third of the scale, and not at all in the bottom third.
+    """
+    low, high = scale
+    liking = np.clip(3 * (value - low) / (high - low) - 1, 0, 1)
+    return np.where(kind == RATING, liking, _INTEREST_BY_KIND[kind])
+
+
+@dataclass(frozen=True)
+class Columns:
+    product: Ints
+    kind: Ints  # int8
+    value: Floats  # the rating, else NaN
+    age: Floats  # trading days before the data set's last event
+
+    def __len__(self) -> int:
+        return len(self.product)
+
+    def __getitem__(self, rows: Mask | Ints | slice) -> Self:
+        return type(self)(*(column[rows] for column in self._columns()))
+
+    def followed_by(self, later: Self) -> Self:
+        return type(self)(*map(np.concatenate, zip(self._columns(), later._columns(), strict=True)))
+
+    def _columns(self) -> list[Ints]:
+        return [getattr(self, column.name) for column in fields(self)]
+
+
+@dataclass(frozen=True)
+class History(Columns):
+    """One shopper's events, oldest first."""
+
+    @cached_property
+    def ratings(self) -> tuple[Ints, Floats]:
+        """The rated products in order, each with its latest rating."""
+        rated = np.flatnonzero(self.kind == RATING)
+        latest = rated[last_of_each(self.product[rated])]
+        return self.product[latest], self.value[latest]
+
+    def interest(self, scale: Scale) -> Floats:
+        """Each event's interest. A dislike, or a later rating, overrules what came before it."""
+        weights = interest(self.kind, self.value, scale)
+        verdicts = np.flatnonzero(self.kind >= RATING)
+        if len(verdicts):
+            last = verdicts[last_of_each(self.product[verdicts])]
+            weights[np.setdiff1d(verdicts, last, assume_unique=True)] = 0
+            weights[np.isin(self.product, self.product[last][weights[last] == 0])] = 0
+        return weights
+
+
+NO_HISTORY = History(NO_INTS, np.empty(0, np.int8), NO_FLOATS, NO_FLOATS)
+
+
+@dataclass(frozen=True)
+class Events(Columns):
+    """The log, by customer with guests first, and oldest first within each."""
+
+    customer: Ints  # -1 for a guest
+    order: Ints  # -1 for none
+    visit: Ints  # -1 for none
+
+    def tidy(self) -> Self:
+        """Sorts a log that is in time order, and keeps each shopper's latest events only.
+
+        A crawler with 100,000 views then weighs no more than a keen shopper.
+        """
+        views = self.kind == VIEW
+        later = places_from_end(self.shopper * 2 + views)
+        kept = self[later < np.where(views, MOST_VIEWS, MOST_EVENTS)]
+        return kept[np.argsort(kept.customer, kind="stable")]
+
+    @cached_property
+    def session(self) -> Ints:
+        """Numbers the occasions: a visit, else an order, else a customer's events of one day."""
+        day = self.customer.astype(np.int64) << 20 | self.age.astype(np.int64)
+        return _numbered(self.visit, self.order, day)
+
+    @cached_property
+    def shopper(self) -> Ints:
+        """Numbers the people: a customer, else a guest's visit or order."""
+        return _numbered(self.customer, self.visit, self.order)
+
+
+def _numbered(*choices: Ints) -> Ints:
+    """Dense numbers from the first choice that is not negative. A row with none stands alone."""
+    numbers = np.full(len(choices[0]), -1, np.int64)
+    used = 0
+    for choice in (*choices, np.arange(len(numbers))):
+        rows = (numbers < 0) & (choice >= 0)
+        distinct, inverse = np.unique(choice[rows], return_inverse=True)
+        numbers[rows] = used + inverse
+        used += len(distinct)
+    return numbers

@@ -1,0 +1,45 @@
+"""The rating to expect with no knowledge of taste: mean + product bias + customer bias."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from recommender.arrays import Floats, Ints, floats, row_numbers
+from recommender.data.dataset import Dataset
+from recommender.data.events import History
+
+CUSTOMER_DAMPING = 3
+PRODUCT_DAMPING = 3
+SWEEPS = 10
+
+
+@dataclass(frozen=True)
+class Baseline:
+    mean: float
+    product_bias: Floats  # ends in a 0, so that product -1 is one that nobody rated
+    customer_bias: Floats
+
+    @classmethod
+    def fit(cls, data: Dataset) -> Self:
+        """Alternating least squares, with each bias pulled toward 0 by a few imagined ratings."""
+        ratings = data.ratings
+        customers, products = row_numbers(ratings), ratings.indices
+        mean = float(ratings.data.mean()) if ratings.nnz else sum(data.scale) / 2
+        residuals = ratings.data - mean
+        per_product = np.bincount(products, minlength=data.n_products + 1) + PRODUCT_DAMPING
+        per_customer = np.diff(ratings.indptr) + CUSTOMER_DAMPING
+        by_customer = np.zeros(data.n_customers)
+        for _ in range(SWEEPS):
+            left = residuals - by_customer[customers]
+            by_product = np.bincount(products, left, len(per_product)) / per_product
+            left = residuals - by_product[products]
+            by_customer = np.bincount(customers, left, len(per_customer)) / per_customer
+        return cls(mean, floats(by_product), floats(by_customer))
+
+    def predict(self, history: History, products: Ints) -> Floats:
+        """Not clipped to the scale."""
+        rated, values = history.ratings
+        left = values - self.mean - self.product_bias[rated]
+        bias = left.sum() / (len(rated) + CUSTOMER_DAMPING)
+        return floats(self.mean + bias + self.product_bias[products])

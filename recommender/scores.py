@@ -1,0 +1,81 @@
+"""An engine's answer: products, how good each is, and on what grounds."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recommender.arrays import NO_FLOATS, NO_INTS, Floats, Ints, Mask, floats, ints
+from recommender.data.events import Scale
+
+
+class Basis(IntEnum):
+    """The kind of evidence behind a score. Where one names a product, `Scores.because` holds it."""
+
+    POPULAR = 0
+    NEW = 1
+    TASTE = 2  # customers whose ratings predict this one's rated it well
+    PEERS = 3  # customers who shop like this one chose it
+    ALSO_CHOSEN = 4  # by people who chose `because`
+    TOGETHER = 5  # in the same orders as `because`
+    NEXT = 6  # in the same visits as `because`
+    ALIKE = 7  # described like `because`, or like what they chose before
+    AGAIN = 8  # they bought it before
+    DEMOGRAPHIC = 9
+    SEEN = 10  # they looked at it before
+    WELL_RATED = 11
+    CATEGORY = 12  # from a category that they choose from
+    FEATURED = 13  # pinned by the store
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Columns of one length, in no particular order. The engine abstains on other products."""
+
+    products: Ints
+    values: Floats  # from 0 to 1; higher is better
+    basis: Ints  # int8
+    because: Ints  # a product of the query, or -1
+    ratings: Floats  # the projected rating, or NaN
+
+    @classmethod
+    def of(
+        cls,
+        products: ArrayLike,
+        values: ArrayLike,
+        basis: ArrayLike,
+        because: ArrayLike = -1,
+        ratings: ArrayLike = np.nan,
+    ) -> Self:
+        """A single basis, cause or rating stands for all the products."""
+        products = ints(products)
+        size = len(products)
+        return cls(
+            products,
+            floats(values),
+            np.full(size, basis, np.int8),
+            np.full(size, because, np.int32),
+            np.full(size, ratings, np.float32),
+        )
+
+    @classmethod
+    def of_ratings(
+        cls, products: Ints, ratings: Floats, scale: Scale, basis: Basis, because: ArrayLike = -1
+    ) -> Self:
+        """Ranks by projected rating, and abstains where that is NaN."""
+        low, high = scale
+        ratings = np.clip(ratings, low, high)
+        scores = cls.of(products, (ratings - low) / (high - low), basis, because, ratings)
+        return scores[np.isfinite(ratings)]
+
+    def __len__(self) -> int:
+        return len(self.products)
+
+    def __getitem__(self, rows: Mask | Ints | slice) -> Self:
+        columns = self.products, self.values, self.basis, self.because, self.ratings
+        return type(self)(*(column[rows] for column in columns))
+
+
+NO_SCORES = Scores.of(NO_INTS, NO_FLOATS, Basis.POPULAR)
