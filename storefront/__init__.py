@@ -1,0 +1,1 @@
+"""The Django site: small apps, each importing only those below it."""

@@ -1,0 +1,41 @@
+"""Rules for the names and ids that come from outside."""
+
+import re
+from zoneinfo import available_timezones
+
+from django.core.exceptions import ValidationError
+
+LONGEST_ID = 255
+SITE_PREFIXES = frozenset({"accounts", "admin", "api", "console", "go", "healthz", "static"})
+FORBIDDEN_IN_ID = re.compile(r"[|\x00-\x1f\x7f-\x9f]")
+WHOLE_NUMBER_AS_DECIMAL = re.compile(r"([0-9]+)\.0")
+
+
+def clean_id(value: object) -> str:
+    """An id as text. A spreadsheet's `17850.0` is `17850`."""
+    text = str(value).strip()
+    if whole := WHOLE_NUMBER_AS_DECIMAL.fullmatch(text):
+        text = whole[1]
+    if text in ("", ".", "..") or FORBIDDEN_IN_ID.search(text):
+        raise ValidationError(
+            f"{text[:40]!r} cannot be an id: an id is not blank, '.' or '..', "
+            "and holds no '|' or control character."
+        )
+    if len(text) > LONGEST_ID:
+        raise ValidationError(f"An id has at most {LONGEST_ID} characters.")
+    return text
+
+
+def validate_id(value: str) -> None:
+    if (cleaned := clean_id(value)) != value:
+        raise ValidationError(f"Write this id as {cleaned!r}.")
+
+
+def validate_store_name(value: str) -> None:
+    if value in SITE_PREFIXES:
+        raise ValidationError(f"The site uses /{value}/ itself. Choose another store name.")
+
+
+def validate_time_zone(value: str) -> None:
+    if value not in available_timezones():
+        raise ValidationError(f"{value!r} is not a time zone. Use a name such as Europe/London.")

@@ -1,0 +1,10 @@
+from django.contrib import admin
+from django.urls import include, path
+
+urlpatterns = [
+    path("api/", include("storefront.api.urls")),
+    path("admin/", admin.site.urls),
+    path("console/", include("storefront.console.urls")),
+    path("go/", include("storefront.campaigns.urls")),
+    path("", include("storefront.shop.urls")),  # last, since a store's name is its prefix
+]

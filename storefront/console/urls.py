@@ -1,0 +1,19 @@
+from django.urls import include, path
+
+from storefront.console import accuracy, data, merchandising, operations, queries
+from storefront.console.home import home
+
+app_name = "console"
+AREAS = {
+    "Ask": queries,
+    "Merchandise": merchandising,
+    "Measure": accuracy,
+    "Data": data,
+    "Run": operations,
+}
+SECTIONS = {title: area.LINKS for title, area in AREAS.items()}
+urlpatterns = [
+    path("", home, name="home"),
+    *data.site_urlpatterns,
+    *(path("<slug:store>/", include(area.urlpatterns)) for area in AREAS.values()),
+]

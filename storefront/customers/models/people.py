@@ -1,0 +1,73 @@
+import hashlib
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from storefront.catalogue.ids import LONGEST_ID, validate_id
+from storefront.catalogue.models import Category, Store, new_revision
+
+
+class Customer(models.Model):
+    store = models.ForeignKey(Store, models.CASCADE)
+    external_id = models.CharField("customer id", max_length=LONGEST_ID, validators=[validate_id])
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
+    name = models.CharField(max_length=200, blank=True)
+    email = models.EmailField(blank=True)
+    mail_consent = models.BooleanField(default=False)
+    unsubscribed_at = models.DateTimeField(
+        null=True, blank=True, help_text="While this is set, no import gives consent again."
+    )
+    demographics = models.JSONField(default=dict, blank=True)
+    interests = models.ManyToManyField(Category, blank=True, related_name="+")
+    personalised = models.BooleanField(
+        default=True, help_text="Whether their history shapes their suggestions."
+    )
+    simulated = models.BooleanField(default=False, editable=False)
+    persona = models.CharField(
+        max_length=300, blank=True, help_text="Describes a simulated shopper under “shop as”."
+    )
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    # Snapshots and pre-stored lists note the revision that they were made from.
+    revision = models.BigIntegerField(default=new_revision, editable=False)
+    refresh_at = models.DateTimeField(null=True, editable=False)  # when to pre-store again
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["store", "external_id"], name="one_customer_an_id")
+        ]
+        indexes = [
+            models.Index(
+                fields=["refresh_at"],
+                condition=models.Q(refresh_at__isnull=False),
+                name="customers_to_refresh",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name or self.external_id
+
+    def save(self, *args: Any, **options: Any) -> None:
+        self.revision, self.refresh_at = new_revision(), timezone.now()
+        if fields := options.get("update_fields"):
+            options["update_fields"] = [*fields, "revision", "refresh_at"]
+        super().save(*args, **options)
+
+
+class Erasure(models.Model):
+    """Remembers, by a digest alone, an id or address that no import may bring back."""
+
+    store = models.ForeignKey(Store, models.CASCADE)
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["store", "digest"], name="one_erasure")]
+
+    def __str__(self) -> str:
+        return self.digest
+
+    @staticmethod
+    def digest_of(id_or_email: str) -> str:
+        text = id_or_email.casefold() if "@" in id_or_email else id_or_email
+        return hashlib.sha256(text.encode()).hexdigest()

@@ -1,0 +1,46 @@
+"""Apps declare their background work here, from their `tasks.py`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+Queue = Literal["quick", "slow"]
+Work = Callable[..., object]
+Chore = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Handler:
+    work: Work
+    queue: Queue
+
+
+HANDLERS: dict[str, Handler] = {}
+CHORES: dict[Chore, timedelta] = {}
+
+
+def handler(kind: str, queue: Queue = "quick") -> Callable[[Work], Work]:
+    """Registers `work(job, **job.arguments)`. It may run more than once, so it must be repeatable.
+
+    A `ValidationError` fails the job at once with its message; other errors are retried.
+    """
+
+    def register(work: Work) -> Work:
+        HANDLERS[kind] = Handler(work, queue)
+        return work
+
+    return register
+
+
+def every(period: timedelta) -> Callable[[Chore], Chore]:
+    """Registers a short function for the scheduler, usually one that queues jobs.
+
+    Each scheduler calls it on starting and then once a period, and there may be several.
+    """
+
+    def register(chore: Chore) -> Chore:
+        CHORES[chore] = period
+        return chore
+
+    return register

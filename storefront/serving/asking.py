@@ -1,0 +1,106 @@
+"""`recommend()`: the one function behind pages, console, API, commands and mail."""
+
+import math
+import time
+from dataclasses import replace
+
+import numpy as np
+from django.core.exceptions import ValidationError
+
+from recommender.arrays import NO_INTS, Ints, ints
+from recommender.query import Query
+from recommender.registry import ENGINES
+from recommender.scores import Basis
+from storefront.serving import rotation
+from storefront.serving.ask import MOST_RESULTS, Answer, Ask, Item
+from storefront.serving.context import Scope, scopes
+from storefront.serving.placements import placement_settings
+from storefront.serving.predicting import predict
+from storefront.serving.reasons import reason
+from storefront.serving.rules import Effect, steer
+from storefront.serving.selection import Pick, Selection
+from storefront.serving.shopper import Shopper
+from storefront.serving.shown import log_shown
+from storefront.serving.sources import prestored, sources
+
+
+def recommend(shopper: Shopper, ask: Ask) -> Answer:
+    """Runs no statement while the store is unchanged. Raises `ValidationError` by field."""
+    started = time.perf_counter()
+    check(ask)
+    shelf = shopper.state.shelf
+    own = Query(shopper.history, viewed=shopper.viewed, basket=shopper.basket, repeats=ask.repeats)
+    live, excluded = own, own.excluded
+    if ask.like or ask.along_with:
+        live = Query(viewed=shelf.find(ask.like), basket=shelf.find(ask.along_with))
+        # What they viewed in this visit may still be similar to the product in front of them.
+        unviewed = replace(own, viewed=NO_INTS)
+        excluded = np.concatenate([unviewed.excluded, live.excluded])
+    steering = steer(shopper, ask)
+    selection = Selection.start(shopper, ask, steering, excluded, _resting(shopper, ask))
+    for effect in [*steering.pin, *(Effect("", shelf.find([pk])) for pk in ask.pins)]:
+        selection.pin(effect)
+    where = list(scopes(shopper, ask, selection.limit))
+    stored = prestored(shopper, ask) if selection.limit is None else None
+    if stored:
+        selection.take(stored.score(None), stored.engine, where[-1])
+    from_store = bool(stored) and not selection.room
+    for source in sources(shopper, ask, live) if selection.room else ():
+        for scope in where:
+            if selection.room:
+                selection.take(source.score(scope.candidates), source.engine, scope)
+        if not selection.room:
+            break
+    items = _items(shopper, selection.finished(), own if live is own else None)
+    key = log_shown(shopper, ask, items) if ask.shown else ""
+    return Answer(
+        key, items, _reached(shopper, where, items), from_store, time.perf_counter() - started
+    )
+
+
+def check(ask: Ask) -> None:
+    if ask.engine not in ENGINES:
+        names = ", ".join(ENGINES)
+        raise ValidationError({"engine": f"There is no engine {ask.engine!r}. Engines: {names}."})
+    if not 1 <= ask.top <= MOST_RESULTS:
+        raise ValidationError({"top": f"The list length is from 1 to {MOST_RESULTS}."})
+    if ask.threshold is not None and not math.isfinite(ask.threshold):
+        raise ValidationError({"threshold": "The threshold is a number."})
+
+
+def _resting(shopper: Shopper, ask: Ask) -> Ints:
+    if not ask.shown or not shopper.shown_before:
+        return NO_INTS
+    placement = placement_settings(shopper.state, ask.placement)
+    return shopper.state.shelf.find(rotation.resting(shopper.shown_before, placement))
+
+
+def _items(shopper: Shopper, picks: list[Pick], own: Query | None) -> list[Item]:
+    shelf = shopper.state.shelf
+    ratings = [pick.rating for pick in picks]
+    unrated = [at for at, rating in enumerate(ratings) if math.isnan(rating)]
+    if unrated and shopper.state.rated and len(shopper.history.ratings[0]):
+        projected = predict(shopper, ints([picks[at].place for at in unrated]))[0]
+        for at, rating in zip(unrated, projected.tolist(), strict=True):
+            ratings[at] = rating
+    return [
+        Item(
+            int(shelf.pks[pick.place]),
+            shelf.ids[pick.place],
+            shelf.names[pick.place],
+            pick.score,
+            None if math.isnan(rating) else rating,
+            pick.engine,
+            basis := Basis(pick.basis),
+            reason(basis, pick.because, shelf.names, own),
+            pick.rule,
+            pick.level,
+        )
+        for pick, rating in zip(picks, ratings, strict=True)
+    ]
+
+
+def _reached(shopper: Shopper, where: list[Scope], items: list[Item]) -> list[list[str]]:
+    paths = shopper.state.shelf.lattice.paths
+    furthest = max((item.level for item in items), default=0)
+    return [[paths[category] for category in scope.categories] for scope in where[: furthest + 1]]

@@ -1,0 +1,71 @@
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from recommender.registry import ENGINES
+from storefront.catalogue.ids import clean_id
+from storefront.catalogue.models import Store
+from storefront.config.commands import IraCommand, progress
+from storefront.importing.spreadsheets import write_csv
+from storefront.importing.tables import read_records
+from storefront.serving.ask import Ask
+from storefront.serving.asking import check, recommend
+from storefront.serving.shopper import gather
+from storefront.serving.state import StoreState, store_state
+
+HEADER = "request_id", "rank", "product_id", "score", "engine", "reason"
+
+
+class Command(IraCommand):
+    help = "Prints recommendations as CSV."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("store")
+        who = parser.add_mutually_exclusive_group(required=True)
+        who.add_argument("--customer", metavar="ID")
+        who.add_argument(
+            "--requests",
+            metavar="FILE",
+            type=Path,
+            help="a table of request_id and any of customer_id, basket, viewed (ids joined by |)",
+        )
+        parser.add_argument("--engine", default="auto", choices=ENGINES)
+        parser.add_argument("--top", type=int, default=10)
+        parser.add_argument(
+            "--repeats", action="store_true", help="admit products already bought or viewed"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        state = store_state(Store.named(options["store"]).slug)
+        ask = Ask(options["engine"], options["top"], repeats=options["repeats"])
+        check(ask)
+        if options["requests"]:
+            records = read_records(options["requests"], required=("request_id",))
+        else:
+            records = [dict.fromkeys(("request_id", "customer_id"), clean_id(options["customer"]))]
+        requests = [_parse(state, record) for record in records]
+        if state.model(ask.engine) is None:
+            progress.print(f"{ask.engine} is not built for this store, so its fallbacks answer.")
+        write_csv(sys.stdout, HEADER, _rows(state, ask, requests))
+
+
+def _parse(state: StoreState, record: dict[str, str]) -> tuple[str, dict[str, Any]]:
+    def ids(column: str) -> list[str]:
+        return [clean_id(id_) for id_ in record.get(column, "").split("|") if id_.strip()]
+
+    customer = record.get("customer_id", "").strip()
+    return record["request_id"], {
+        "customer_id": customer and clean_id(customer),
+        "viewed": state.shelf.pks_of(ids("viewed")),
+        "basket": state.shelf.pks_of(ids("basket")),
+    }
+
+
+def _rows(
+    state: StoreState, ask: Ask, requests: list[tuple[str, dict[str, Any]]]
+) -> Iterator[tuple[object, ...]]:
+    for request_id, who in requests:
+        for rank, item in enumerate(recommend(gather(state, **who), ask).items, 1):
+            yield request_id, rank, item.product_id, round(item.score, 5), item.engine, item.reason

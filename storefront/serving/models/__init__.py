@@ -1,0 +1,15 @@
+from storefront.serving.models.builds import Build, EngineOptions, PrestoredList, Snapshot
+from storefront.serving.models.log import Click, Shown
+from storefront.serving.models.placements import Placement
+from storefront.serving.models.rules import Rule
+
+__all__ = [
+    "Build",
+    "Click",
+    "EngineOptions",
+    "Placement",
+    "PrestoredList",
+    "Rule",
+    "Shown",
+    "Snapshot",
+]

@@ -1,0 +1,68 @@
+"""Placements: the named uses of `recommend()`, and staff's settings for each."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from recommender.scores import Basis
+from storefront.serving.ask import Ask
+from storefront.serving.models import Placement
+from storefront.serving.state import StoreState
+
+
+@dataclass(frozen=True)
+class Kind:
+    title: str
+    engine: str = "auto"
+    rotates: bool = True
+    fixed: dict[str, Any] = field(default_factory=dict)  # parts of the `Ask` that define it
+
+
+def _only(basis: Basis) -> dict[str, Any]:
+    return {"only": frozenset({basis}), "fill": False}
+
+
+KINDS = {
+    "for-you": Kind("For you", fixed={"follow_visit": True}),
+    "because-you-viewed": Kind("Because you viewed"),
+    "category": Kind("Top picks in this category"),
+    "similar": Kind("Similar", "content-profile", rotates=False),
+    "bought-together": Kind("Bought together", "linear", False, _only(Basis.TOGETHER)),
+    "complete-basket": Kind("Complete your basket", rotates=False),
+    "buy-again": Kind("Buy again", "buy-again", False, _only(Basis.AGAIN) | {"repeats": True}),
+    "recently-viewed": Kind(
+        "Recently viewed", rotates=False, fixed={"in_order": True, "repeats": True}
+    ),
+    "after-checkout": Kind("To go with your order"),
+    "no-results": Kind("You might like these"),
+    "promotions": Kind("Offers picked for you"),
+    "api": Kind("API"),
+}
+
+
+def placement_settings(state: StoreState, name: str) -> Placement:
+    """The store's row, or an unsaved one with the defaults."""
+    return state.held(_read_placements)[name]
+
+
+def placement_ask(state: StoreState, name: str, **parts: Any) -> Ask | None:
+    """The placement's question for a shopper, with the page's own parts. None if it is off."""
+    chosen = placement_settings(state, name)
+    if not chosen.enabled:
+        return None
+    settings: dict[str, Any] = {
+        "engine": chosen.engine,
+        "top": chosen.length,
+        "threshold": chosen.threshold,
+    }
+    return Ask(**{**settings, "placement": name, "shown": True, **KINDS[name].fixed, **parts})
+
+
+def _read_placements(state: StoreState) -> dict[str, Placement]:
+    placements = {}
+    for name, kind in KINDS.items():
+        placements[name] = Placement(
+            store=state.store, name=name, title=kind.title, engine=kind.engine
+        )
+        if not kind.rotates:
+            placements[name].most_visits = 0
+    return placements | {row.name: row for row in Placement.objects.filter(store=state.store)}

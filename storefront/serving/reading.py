@@ -1,0 +1,99 @@
+"""Reads a store from the database into a `Dataset`."""
+
+from collections import defaultdict
+from itertools import count
+from typing import Any
+
+import numpy as np
+from django.db import connection
+from django.db.models import FloatField, Func, Value
+from django.db.models.functions import Coalesce
+
+from recommender.arrays import Floats, Ints, floats, ints, positions
+from recommender.data.catalogue import Demographics
+from recommender.data.clock import Clock
+from recommender.data.dataset import Dataset
+from recommender.data.events import RATING, Events
+from storefront.catalogue.models import Store
+from storefront.catalogue.shelf import Shelf
+from storefront.customers.models import Customer, Event
+from storefront.serving.snapshots import Keys
+from storefront.serving.statements import epoch_seconds
+
+BATCH = 50_000
+
+
+def read_store(store: Store) -> tuple[Dataset, Keys]:
+    """Customers are read before events, so an event that arrives in between outdates its customer.
+
+    Those who turned personalisation off count as guests.
+    """
+    customers = Customer.objects.filter(store=store, personalised=True).order_by("pk")
+    rows = list(customers.values_list("pk", "revision", "demographics"))
+    customer_pks, revisions = (np.array([row[at] for row in rows], np.int64) for at in (0, 1))
+    demographics = Demographics.of([row[2] if isinstance(row[2], dict) else {} for row in rows])
+    shelf = Shelf.read(store.pk)
+    events, clock = _read_events(store, shelf.pks, customer_pks)
+    data = Dataset(shelf.catalogue(), demographics, events, store.scale)
+    return data, Keys(shelf.pks, customer_pks, revisions, clock)
+
+
+def ages(clock: Clock, times: Floats) -> Floats:
+    return floats(clock.days[-1] - clock.day(times))
+
+
+def _read_events(store: Store, product_pks: Ints, customer_pks: Ints) -> tuple[Events, Clock]:
+    table = _read_columns(store)
+    times, product = table["time"], positions(product_pks, table["product"])
+    on_scale = (table["kind"] != RATING) | np.isfinite(table["value"])
+    usable = np.flatnonzero((product >= 0) & on_scale)
+    rows = usable[np.lexsort([table["pk"][usable], np.nan_to_num(times[usable], nan=-np.inf)])]
+    clock = Clock.of(times[rows])
+    events = Events(
+        product[rows],
+        table["kind"][rows],
+        np.clip(table["value"][rows], *store.scale),
+        ages(clock, times[rows]),
+        positions(customer_pks, table["customer"][rows]),
+        table["order"][rows],
+        table["visit"][rows],
+    )
+    return events.tidy(), clock
+
+
+def _read_columns(store: Store) -> dict[str, Any]:
+    seconds = Func(
+        "timestamp", template=epoch_seconds("%(expressions)s"), output_field=FloatField()
+    )
+    query = Event.objects.filter(store=store).values_list(
+        "pk",
+        "product",
+        Coalesce("customer", Value(-1), output_field=Event._meta.pk),
+        "kind",
+        "value",
+        seconds,
+        "order_id",
+        "visit_id",
+    )
+    numbers = {
+        "pk": "i8",
+        "product": "i8",
+        "customer": "i8",
+        "kind": "i1",
+        "value": "f4",
+        "time": "f8",
+    }
+    row_type = np.dtype([*numbers.items(), ("order", "O"), ("visit", "O")])
+    columns: dict[str, list[Any]] = {name: [np.empty(0, kind)] for name, kind in numbers.items()}
+    numbering = {name: defaultdict(count().__next__, {"": -1}) for name in ("order", "visit")}
+    columns |= {name: [ints([])] for name in numbering}
+    # Rows go straight from the cursor to arrays: the ORM's converters would double the time.
+    with connection.chunked_cursor() as cursor:
+        cursor.execute(*query.query.sql_with_params())
+        while rows := cursor.fetchmany(BATCH):
+            batch = np.array(rows, row_type)
+            for name in numbers:
+                columns[name].append(batch[name].copy())
+            for name, known in numbering.items():
+                columns[name].append(np.fromiter(map(known.__getitem__, batch[name]), np.int32))
+    return {name: np.concatenate(parts) for name, parts in columns.items()}

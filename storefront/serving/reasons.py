@@ -1,0 +1,44 @@
+"""Why a product is suggested, in a shopper's words. A reason never names another customer."""
+
+from recommender.data.events import BASKET, PURCHASE, RATING, VIEW
+from recommender.query import Query
+from recommender.scores import Basis
+
+PLAIN = {
+    Basis.POPULAR: "Popular with shoppers lately",
+    Basis.NEW: "From the catalogue, newest first",
+    Basis.TASTE: "Projected from shoppers whose ratings track yours",
+    Basis.PEERS: "Chosen by people who shop like you",
+    Basis.ALSO_CHOSEN: "Often chosen along with your picks",
+    Basis.TOGETHER: "Often bought with your picks",
+    Basis.NEXT: "Often the next stop in visits like this one",
+    Basis.ALIKE: "Like the things you choose",
+    Basis.AGAIN: "You have bought this before",
+    Basis.DEMOGRAPHIC: "Popular with shoppers whose profile is like yours",
+    Basis.SEEN: "You looked at this",
+    Basis.WELL_RATED: "Rated well by shoppers",
+    Basis.CATEGORY: "From a category that you choose from",
+    Basis.FEATURED: "Featured by the store",
+}
+NAMING_A_PRODUCT = {
+    Basis.ALSO_CHOSEN: "Chosen by people who chose {}",
+    Basis.TOGETHER: "Often bought with {}",
+    Basis.NEXT: "Often browsed with {}",
+    Basis.ALIKE: "Similar to {}",
+    Basis.CATEGORY: "In the same category as {}",
+}
+DEEDS = {VIEW: "viewed", BASKET: "put in your basket", PURCHASE: "bought", RATING: "rated"}
+
+
+def reason(basis: Basis, because: int, names: list[str], query: Query | None) -> str:
+    """`query` is the shopper's, in shelf places. None leaves out how they met the product."""
+    if because < 0 or basis not in NAMING_A_PRODUCT:
+        return PLAIN[basis]
+    return NAMING_A_PRODUCT[basis].format(names[because]) + (_deed(because, query) if query else "")
+
+
+def _deed(product: int, query: Query) -> str:
+    if product in query.basket.tolist():
+        return ", which is in your basket"
+    kind = query.history.kind[query.history.product == product].max(initial=VIEW)
+    return f", which you {DEEDS.get(int(kind), 'viewed')}"

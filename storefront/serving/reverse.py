@@ -1,0 +1,74 @@
+"""The reverse questions: customers for products or keywords, and customers like this one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from recommender.arrays import NO_INTS, Floats, Ints, top
+from storefront.customers.models import Customer
+from storefront.serving.ask import Ask
+from storefront.serving.asking import check
+from storefront.serving.shopper import Shopper
+from storefront.serving.state import Model, StoreState
+
+BATCH = 2_000
+
+
+@dataclass(frozen=True)
+class Match:
+    customer: Customer
+    score: float
+    is_rating: bool  # the score is a projected rating, not a value from 0 to 1
+    engine: str
+
+
+def audience(
+    state: StoreState,
+    products: Sequence[int] = (),
+    keywords: str = "",
+    engine: str = "auto",
+    length: int | None = None,
+    threshold: float | None = None,
+) -> list[Match]:
+    """The customers whom these products, or the best matches of the keywords, suit best."""
+    check(Ask(engine, threshold=threshold))
+    places = state.shelf.find(products)
+    if keywords:
+        tiers = state.shelf.words.matching(state.shelf.words.known(keywords))
+        places = np.union1d(places, tiers[0] if tiers else NO_INTS)
+    for model in state.models(engine):
+        wanted = model.frame.known(places)
+        words = model.frame.data.catalogue.words.known(keywords)
+        values = model.engine.audience(wanted, words) if len(wanted) else None
+        if values is not None and np.isfinite(values).any():
+            rows = np.flatnonzero(values >= (-np.inf if threshold is None else threshold))
+            return _matches(model, rows, values[rows], length, model.engine.rates_audience)
+    return []
+
+
+def related_customers(shopper: Shopper, engine: str = "auto", length: int = 10) -> list[Match]:
+    check(Ask(engine, length))
+    for model in shopper.state.models(engine):
+        query = shopper.query(model.frame)
+        customers, values = model.engine.related(query) or (NO_INTS, NO_INTS)
+        if (others := customers != query.customer).any():
+            return _matches(model, customers[others], values[others], length, is_rating=False)
+    return []
+
+
+def _matches(
+    model: Model, customers: Ints, values: Floats, length: int | None, is_rating: bool
+) -> list[Match]:
+    """Reads the customers afresh, so that one who was erased or opted out is gone at once."""
+    order = top(values, len(values))
+    pks = model.frame.keys.customer_pks[customers[order]]
+    ranked = zip(pks.tolist(), values[order].tolist(), strict=True)
+    matches: list[Match] = []
+    wanted = length or len(order)
+    while len(matches) < wanted and (batch := dict(islice(ranked, min(BATCH, 2 * wanted)))):
+        found = Customer.objects.filter(personalised=True).in_bulk(batch)
+        name = model.engine.name
+        matches += [Match(found[pk], batch[pk], is_rating, name) for pk in batch if pk in found]
+    return matches[:wanted]

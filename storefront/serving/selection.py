@@ -1,0 +1,129 @@
+"""Fills one list from scores: narrowing, threshold, rules and rotation."""
+
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from recommender.arrays import Floats, Ints, Mask, top
+from recommender.scores import Basis, Scores
+from storefront.serving.ask import Ask
+from storefront.serving.context import Scope, within
+from storefront.serving.predicting import predict
+from storefront.serving.rules import Effect, Steering
+from storefront.serving.shopper import Shopper
+
+
+class Pick(NamedTuple):
+    place: int
+    score: float
+    basis: int
+    because: int
+    rating: float
+    engine: str
+    level: int
+    rule: str = ""
+
+
+@dataclass
+class Selection:
+    """Masks have a last, false cell, which is where a deleted product's place of -1 points."""
+
+    shopper: Shopper
+    ask: Ask
+    steering: Steering
+    limit: Ints | None  # the promotion list, within every restriction
+    open: Mask  # may be offered, and is not taken yet
+    late: Mask | None  # buried or resting: offered only if nothing else is left
+    factors: Floats | None
+    picks: list[Pick] = field(default_factory=list)
+    spares: list[Pick] = field(default_factory=list)
+
+    @classmethod
+    def start(
+        cls, shopper: Shopper, ask: Ask, steering: Steering, excluded: Ints, resting: Ints
+    ) -> "Selection":
+        shelf = shopper.state.shelf
+        limits = [effect.places for effect in steering.restrict]
+        limits += [] if ask.among is None else [np.unique(shelf.find(ask.among))]
+        limit = reduce(within, limits) if limits else None
+        may = np.append(shelf.offered, False)
+        for places in (excluded, shelf.find(ask.exclude), *(e.places for e in steering.block)):
+            may[places] = False
+        late = None
+        if steering.bury or len(resting):
+            late = np.zeros(len(may), bool)
+            late[np.concatenate([resting, *(effect.places for effect in steering.bury)])] = True
+        return cls(shopper, ask, steering, limit, may, late, _factors(shopper, ask, steering))
+
+    @property
+    def room(self) -> int:
+        return self.ask.top - len(self.picks)
+
+    def pin(self, effect: Effect) -> None:
+        places = within(effect.places, self.limit)
+        places = places[self.open[places]][: self.room]
+        self.open[places] = False
+        featured = 1.0, Basis.FEATURED, -1, np.nan, "catalogue", 0, effect.rule
+        self.picks += [Pick(place, *featured) for place in places.tolist()]
+
+    def take(self, scores: Scores, engine: str, scope: Scope) -> None:
+        admitted = self.open[scores.products]
+        if scope.candidates is not None:
+            in_scope = np.zeros(len(self.open), bool)
+            in_scope[scope.candidates] = True
+            admitted &= in_scope[scores.products]
+        if self.ask.only is not None:
+            admitted &= np.isin(scores.basis, list(self.ask.only))
+        if self.ask.threshold is not None:
+            scores = self._above(scores[admitted], self.ask.threshold)
+            admitted = np.ones(len(scores), bool)
+        if self.late is not None:
+            late = self.late[scores.products]
+            self.spares += self._best(scores, admitted & late, engine, scope)
+            admitted &= ~late
+        self.picks += self._best(scores, admitted, engine, scope)
+
+    def finished(self) -> list[Pick]:
+        picks = self.picks + self.spares[: self.room]
+        moving = [*self.steering.bury, *self.steering.boost, *self.steering.restrict]
+        return (
+            [pick._replace(rule=pick.rule or _moved_by(moving, pick)) for pick in picks]
+            if moving
+            else picks
+        )
+
+    def _above(self, scores: Scores, threshold: float) -> Scores:
+        if not self.shopper.state.rated:
+            return scores[scores.values >= threshold]
+        unrated = np.isnan(scores.ratings)
+        scores.ratings[unrated] = predict(self.shopper, scores.products[unrated])[0]
+        return scores[scores.ratings >= threshold]
+
+    def _best(self, scores: Scores, admitted: Mask, engine: str, scope: Scope) -> list[Pick]:
+        rows = np.flatnonzero(admitted)
+        values = scores.values[rows]
+        if self.factors is not None:
+            values = values * self.factors[scores.products[rows]]
+        best = scores[rows[top(values, self.room)]]
+        self.open[best.products] = False
+        columns = best.products, best.values, best.basis, best.because, best.ratings
+        cells = zip(*(column.tolist() for column in columns), strict=True)
+        return [Pick._make((*row, engine, scope.level, "")) for row in cells]
+
+
+def _factors(shopper: Shopper, ask: Ask, steering: Steering) -> Floats | None:
+    if not ask.boosts and not steering.boost:
+        return None
+    shelf = shopper.state.shelf
+    factors = np.ones(len(shelf), np.float32)
+    boosted = shelf.find(ask.boosts)
+    factors[boosted] = [ask.boosts[pk] for pk in shelf.pks[boosted].tolist()]
+    for effect in steering.boost:
+        factors[effect.places] *= effect.factor
+    return factors
+
+
+def _moved_by(effects: list[Effect], pick: Pick) -> str:
+    return next((effect.rule for effect in effects if pick.place in effect.places), "")

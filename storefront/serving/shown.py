@@ -1,0 +1,75 @@
+"""The shown log. It is buffered, so a recommendation never waits for the write lock."""
+
+import logging
+import secrets
+import threading
+import time
+from collections import deque
+from typing import Any
+
+from django.db import DatabaseError, connection, transaction
+from django.utils import timezone
+
+from storefront.customers.bulk import insert_rows
+from storefront.serving.ask import Ask, Item
+from storefront.serving.models import Click, Shown
+from storefront.serving.shopper import Shopper
+
+FLUSH_SECONDS = 1
+MOST_BUFFERED = 100_000
+COLUMNS = [
+    "key",
+    "store_id",
+    "customer_id",
+    "visit_id",
+    "placement",
+    "products",
+    "engines",
+    "tag",
+    "shown_at",
+]
+
+log = logging.getLogger(__name__)
+_buffer: deque[tuple[Any, ...]] = deque(maxlen=MOST_BUFFERED)
+
+
+def log_shown(shopper: Shopper, ask: Ask, items: list[Item]) -> str:
+    """Returns the list's key. Keys rise with time, which keeps inserts at the index's end."""
+    key = f"{time.time_ns() // 1_000_000:011x}{secrets.token_hex(6)}"
+    products = " ".join([str(item.pk) for item in items])
+    engines = " ".join([item.engine for item in items])
+    who = (shopper.customer_pk, shopper.visit) if shopper.personalised else (None, "")
+    store = shopper.state.store.pk
+    _buffer.append((key, store, *who, ask.placement, products, engines, ask.tag, timezone.now()))
+    return key
+
+
+def log_click(store_pk: int, shown_key: str, product_pk: int) -> None:
+    """The list may still be in some process's buffer, so reports check that it held the product."""
+    click = Click(store_id=store_pk, shown_id=shown_key, product_id=product_pk)
+    Click.objects.bulk_create([click], ignore_conflicts=True)
+
+
+def flush() -> None:
+    rows = [_buffer.popleft() for _ in range(len(_buffer))]
+    if not rows:
+        return
+    stamp = connection.ops.adapt_datetimefield_value
+    try:
+        with transaction.atomic():
+            insert_rows(Shown, COLUMNS, [(*row[:-1], stamp(row[-1])) for row in rows])
+    except DatabaseError:
+        log.exception("The shown log waits for the database")
+        _buffer.extendleft(reversed(rows))
+        connection.close()
+
+
+def keep_flushing() -> None:
+    """For web processes. `atexit` does not run under granian, so this watches the main thread."""
+
+    def loop() -> None:
+        while threading.main_thread().is_alive():
+            threading.main_thread().join(FLUSH_SECONDS)
+            flush()
+
+    threading.Thread(target=loop, name="shown-log").start()

@@ -1,0 +1,93 @@
+"""Background work: rebuilds, and pre-stored lists."""
+
+from datetime import timedelta
+
+from django.db.models import Max
+from django.utils import timezone
+
+from storefront.catalogue.models import Store
+from storefront.customers.models import Customer
+from storefront.jobs.models import Job
+from storefront.jobs.queue import enqueue
+from storefront.jobs.registry import every, handler
+from storefront.serving.models import Snapshot
+
+REBUILD_PERIOD = timedelta(hours=24)
+CUSTOMERS_PER_SHARD = 2_000
+REFRESH_BATCH = 500
+
+# The mathematics is imported inside each handler, so that commands which need none start quickly.
+
+
+@handler("rebuild", "slow")
+def rebuild_store(job: Job, engines: list[str] | None = None) -> None:
+    """Takes a snapshot, and fans its engines out over the workers."""
+    from storefront.serving.rebuild import build_order, take_snapshot
+
+    job.report(0.1, "Reading the store")
+    snapshot = take_snapshot(Store.named(job.store))
+    for name in build_order(engines):
+        enqueue("build", job.store, snapshot=snapshot.pk, engine=name)
+    job.report(1, "Snapshot taken")
+
+
+@handler("build", "slow")
+def build_one_engine(job: Job, snapshot: int, engine: str) -> None:
+    from storefront.serving.rebuild import build_engine, prune
+
+    source = Snapshot.objects.filter(pk=snapshot).select_related("store").first()
+    if source is None:
+        job.report(1, "Overtaken by a newer rebuild")
+        return
+    job.report(0.1, f"Building {engine}")
+    build = build_engine(source, engine)
+    job.report(1, f"{engine}: {build.unsuited or f'built in {build.seconds:.1f} s'}")
+    prune(source.store)
+    if engine == "auto":
+        queue_prestoring(source.store)
+
+
+def queue_prestoring(store: Store) -> None:
+    shards = 1 + Customer.objects.filter(store=store).count() // CUSTOMERS_PER_SHARD
+    for shard in range(shards):
+        enqueue("prestore", store.slug, shard=shard, shards=shards)
+
+
+@handler("prestore", "slow")
+def prestore_shard(job: Job, shard: int, shards: int) -> None:
+    from storefront.serving.prestore import most_recent_customers, prestore
+    from storefront.serving.state import store_state
+
+    state = store_state(Store.named(job.store).slug)
+    customers = most_recent_customers(state)[shard::shards]
+    job.report(0.1, f"Pre-storing {len(customers):,} lists")
+    prestore(state, customers)
+    job.report(1, f"Pre-stored {len(customers):,} lists")
+
+
+@handler("refresh")
+def refresh_lists(job: Job) -> None:
+    from storefront.serving.prestore import prestore
+    from storefront.serving.state import store_state
+
+    due = Customer.objects.filter(refresh_at__lte=timezone.now(), store__slug=job.store)
+    pks = list(due.order_by("-refresh_at").values_list("pk", flat=True)[:REFRESH_BATCH])
+    prestore(store_state(Store.named(job.store).slug), pks)
+    due.filter(pk__in=pks).update(
+        refresh_at=None
+    )  # one who acted meanwhile is due later, and stays
+    job.report(1, f"Refreshed {len(pks):,} lists")
+
+
+@every(timedelta(seconds=5))
+def queue_refreshes() -> None:
+    due = Customer.objects.filter(refresh_at__lte=timezone.now())
+    for slug in due.values_list("store__slug", flat=True).distinct():
+        enqueue("refresh", slug)
+
+
+@every(timedelta(minutes=10))
+def queue_nightly_rebuilds() -> None:
+    for store in Store.objects.annotate(latest=Max("snapshot__created_at")):
+        if store.latest is None or store.latest < timezone.now() - REBUILD_PERIOD:
+            enqueue("rebuild", store.slug)

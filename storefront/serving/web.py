@@ -1,0 +1,42 @@
+"""What a web process runs beside its requests."""
+
+import logging
+import threading
+import time
+
+from django.db import connection
+
+from recommender.engines.warming import warm
+from storefront.catalogue.models import Store
+from storefront.serving.shown import keep_flushing
+from storefront.serving.state import store_state
+
+WATCH_SECONDS = 2
+log = logging.getLogger(__name__)
+_warmed: set[str] = set()
+
+
+def start_background_threads() -> None:
+    keep_flushing()
+    threading.Thread(target=_keep_warm, name="warm-up", daemon=True).start()
+
+
+def warm_stores() -> None:
+    """Maps new builds and loads their kernels before a request needs them."""
+    for slug in Store.objects.values_list("slug", flat=True):
+        state = store_state(slug)
+        for name, build in state.builds.items():
+            if (model := state.model(name)) and build.folder not in _warmed:
+                _warmed.add(build.folder)
+                warm(model.engine)
+        _ = state.shelf.words
+
+
+def _keep_warm() -> None:
+    while True:
+        try:
+            warm_stores()
+        except Exception:
+            log.exception("Warming up failed")
+            connection.close()
+        time.sleep(WATCH_SECONDS)

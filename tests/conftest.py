@@ -1,0 +1,46 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from storefront.serving import shown
+from storefront.serving.rebuild import rebuild
+from tests.stores import two_aisle_store
+
+settings.register_profile("quick", deadline=None, derandomize=True, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def empty_shown_buffer():
+    shown._buffer.clear()
+
+
+@pytest.fixture
+def store(db):
+    """A purchase store with `auto` and `best-sellers` built."""
+    store = two_aisle_store()
+    rebuild(store, ["auto"])
+    return store
+
+
+@pytest.fixture
+def rated_store(db):
+    store = two_aisle_store("rated", rated=True)
+    rebuild(store, ["auto"])
+    return store
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Per module, since Playwright's event loop must not outlive the tests that use it."""
+    chromium = (
+        os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    )
+    if not chromium:
+        pytest.skip("browser tests need Chromium on the PATH, or named in CHROMIUM")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

@@ -1,0 +1,175 @@
+"""The asking path, from database rows to a finished list."""
+
+from datetime import timedelta
+
+import pytest
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+
+from storefront.catalogue.models import Category, Product, Store
+from storefront.customers.models import Customer, Event
+from storefront.jobs.queue import run_due
+from storefront.serving import shown
+from storefront.serving.ask import Ask
+from storefront.serving.asking import recommend
+from storefront.serving.models import Placement, Shown
+from storefront.serving.shopper import gather
+from storefront.serving.state import store_state
+from storefront.serving.tasks import queue_prestoring, queue_refreshes
+from tests.stores import act, product, two_aisle_store
+
+
+def answer(store, customer="", visit="", viewed=(), basket=None, **ask):
+    state = store_state(store.slug)
+    pks = state.shelf.pks_of
+    if "among" in ask:
+        ask["among"] = pks(ask["among"])
+    shopper = gather(state, customer, visit, pks(viewed), basket and pks(basket), rotate=True)
+    return recommend(shopper, Ask(**ask))
+
+
+def ids(*args, **ask):
+    return [item.product_id for item in answer(*args, **ask).items]
+
+
+def genres(product_ids):
+    return {product_id.split("-")[0] for product_id in product_ids}
+
+
+def bought(store, customer):
+    events = Event.objects.filter(store=store, customer__external_id=customer)
+    return list(events.values_list("product__external_id", flat=True))
+
+
+def prestore_all(store):
+    queue_prestoring(store)
+    run_due()
+
+
+def test_separate_tastes_get_different_lists(store):
+    assert genres(ids(store, "c0", top=4)) == {"jazz"}
+    assert genres(ids(store, "c2", top=4)) == {"crime"}
+
+
+def test_what_was_bought_returns_only_when_repeats_are_allowed(store):
+    assert not set(ids(store, "c0", top=36)) & set(bought(store, "c0"))
+    assert set(bought(store, "c0")) <= set(ids(store, "c0", top=36, repeats=True))
+
+
+def test_a_promotion_list_is_never_padded(store):
+    assert ids(store, "c0", among=[bought(store, "c0")[0], "crime-3"], top=5) == ["crime-3"]
+
+
+def test_a_customer_who_owns_everything_gets_an_empty_list(store):
+    for each in Product.objects.all():
+        act(store, "purchase", each.external_id, "c0")
+    assert ids(store, "c0") == []
+
+
+def test_an_unknown_customer_gets_a_fallback_that_says_so(store):
+    assert {item.engine for item in answer(store, "nobody").items} == {"best-sellers"}
+
+
+def test_the_basket_is_not_recommended_and_nothing_comes_twice(store):
+    found = ids(store, basket=["jazz-1", "jazz-2"], top=36)
+    assert len(found) == len(set(found)) == 34
+    assert genres(found[:5]) == {"jazz"}
+
+
+def test_a_guests_views_change_the_very_next_list(store):
+    for number in range(3):
+        act(store, "view", f"rock-{number}", visit_id="v1")
+    found = answer(store, visit="v1", top=4)
+    assert genres(item.product_id for item in found.items) == {"rock"}
+    assert "Rock title" in found.items[0].reason
+
+
+def test_the_context_climbs_the_lattice_nearer_results_first(store):
+    jazz = Category.objects.get(name="Jazz")
+    found = answer(store, "c2", context=[jazz.pk], top=26)
+    order = [item.product_id.split("-")[0] for item in found.items]
+    assert order == ["jazz"] * 12 + ["rock"] * 12 + ["crime"] * 2
+    assert found.context == [["Music > Jazz"], ["Music"], []]
+
+
+def test_keywords_supply_the_candidates(store):
+    assert genres(ids(store, "c0", keywords="CRIMES", top=30)) == {"crime"}
+    assert ids(store, "c0", keywords="zeppelin") == []
+
+
+def test_a_threshold_is_a_projected_rating_in_a_rating_store(rated_store):
+    everything = answer(rated_store, "c0", top=36).items
+    ratings = sorted(item.rating for item in everything)
+    threshold = (ratings[-4] + ratings[-5]) / 2
+    passing = ids(rated_store, "c0", threshold=threshold, top=36)
+    assert passing == [item.product_id for item in everything if item.rating > threshold]
+    assert len(passing) == 4
+
+
+def test_a_prestored_list_equals_the_live_one_until_the_customer_acts(store):
+    live = answer(store, "c0", top=5)
+    prestore_all(store)
+    stored = answer(store, "c0", top=5)
+    assert (live.prestored, stored.prestored) == (False, True)
+    assert stored.items == live.items
+    act(store, "purchase", stored.items[0].product_id, "c0")
+    assert not answer(store, "c0", top=5).prestored
+    queue_refreshes()
+    run_due()
+    refreshed = answer(store, "c0", top=5)
+    assert refreshed.prestored
+    assert stored.items[0].pk not in [item.pk for item in refreshed.items]
+
+
+@pytest.mark.parametrize("change", ["hide", "sell out", "delete"])
+def test_a_prestored_product_that_goes_is_replaced_at_once(store, change):
+    prestore_all(store)
+    first = product(store, ids(store, "c0", top=3)[0])
+    first.active, first.stock = change != "hide", 0 if change == "sell out" else None
+    first.delete() if change == "delete" else first.save()
+    found = ids(store, "c0", top=3)
+    assert len(found) == 3 and first.external_id not in found
+
+
+def test_a_product_newer_than_the_snapshot_has_neighbours_at_once(store):
+    Product.objects.create(store=store, external_id="new", name="Fresh jazz")
+    assert genres(ids(store, viewed=["new"], top=4)) == {"jazz"}
+    assert ids(store, keywords="fresh") == ["new"]
+
+
+def test_a_store_with_no_snapshot_or_no_products_still_answers(db):
+    assert len(ids(two_aisle_store(), "c0")) == 10
+    assert ids(Store.objects.create(slug="bare", name="Bare")) == []
+
+
+def test_a_customer_who_opted_out_gets_what_a_stranger_gets(store):
+    customer = Customer.objects.get(external_id="c0")
+    customer.personalised = False
+    customer.save()
+    assert ids(store, "c0") == ids(store)
+
+
+def test_rotation_ignores_reloads_and_rests_what_earlier_visits_saw(store):
+    Placement.objects.create(store=store, name="for-you", title="For you", rest_hours=24)
+    placed = {"placement": "for-you", "shown": True, "top": 2}
+    first = ids(store, "c0", "v1", **placed)
+    shown.flush()
+    assert ids(store, "c0", "v1", **placed) == first
+    assert not set(ids(store, "c0", "v2", **placed)) & set(first)
+    Shown.objects.update(shown_at=timezone.now() - timedelta(days=2))
+    assert ids(store, "c0", "v3", **placed) == first
+
+
+def test_asking_takes_at_most_three_statements(store, django_assert_max_num_queries):
+    act(store, "view", "jazz-1", "c0", visit_id="v1")
+    placed = {"placement": "for-you", "shown": True, "follow_visit": True}
+    answer(store, "c0", "v1", **placed)
+    with django_assert_max_num_queries(3):
+        assert answer(store, "c0", "v1", **placed).items
+
+
+@pytest.mark.parametrize("bad", [{"top": -1}, {"top": 10**9}, {"engine": "magic"}])
+def test_a_bad_question_names_its_field(store, bad):
+    with pytest.raises(ValidationError) as raised:
+        answer(store, **bad)
+    assert list(raised.value.message_dict) == list(bad)
