@@ -7,11 +7,15 @@ from recommender.analyzer.auto import Auto
 from recommender.data.dataset import Dataset
 from recommender.engines.base import Config, Engine
 from recommender.engines.best_sellers import BestSellers
+from recommender.engines.chapter_engines import CHAPTER_ENGINES
+from recommender.engines.report_engines import REPORT_ENGINES
 
 ENGINES: dict[str, type[Engine]] = {
     engine.name: engine
     for engine in (
         Auto,
+        *REPORT_ENGINES,
+        *CHAPTER_ENGINES,
         BestSellers,
     )
 }

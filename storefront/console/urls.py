@@ -1,11 +1,12 @@
 from django.urls import include, path
 
-from storefront.console import accuracy, data, merchandising, operations, queries
+from storefront.console import accuracy, data, lab, merchandising, operations, queries
 from storefront.console.home import home
 
 app_name = "console"
 AREAS = {
     "Ask": queries,
+    "Engines": lab,
     "Merchandise": merchandising,
     "Measure": accuracy,
     "Data": data,

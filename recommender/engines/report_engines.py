@@ -1,0 +1,3 @@
+from recommender.engines.base import Engine
+
+REPORT_ENGINES: list[type[Engine]] = []

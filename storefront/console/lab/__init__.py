@@ -1,0 +1,6 @@
+from django.urls import URLPattern
+
+from storefront.console.frame import Link
+
+LINKS: list[Link] = []
+urlpatterns: list[URLPattern] = []
