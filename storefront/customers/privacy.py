@@ -1,0 +1,91 @@
+"""A customer's rights: to see all that is kept about them, and to be forgotten."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import models, transaction
+
+from storefront.catalogue.models import Category, Product, Store
+from storefront.customers.models import Customer, Erasure
+
+Record = dict[str, Any]
+PUBLIC_NAMES = {Product: "external_id", Category: "path"}
+BOOKKEEPING = {"store", "user", "revision", "refresh_at", "customer_revision", "build_folder"}
+
+
+def export_customer(customer: Customer) -> Record:
+    """Everything known of them, ready for JSON.
+
+    Tables are found through model relations, so one that a higher app adds is never left out.
+    """
+    (profile,) = _records(Customer.objects.filter(pk=customer.pk), link="").values()
+    login = User.objects.filter(pk=customer.user_id or 0)
+    known = {
+        "store": customer.store.slug,
+        "customer_id": profile[0].pop("external_id"),
+        "login": login.values("username", "email", "date_joined", "last_login").first(),
+        "interests": list(customer.interests.values_list("path", flat=True)),
+        **profile[0],
+    }
+    return dict(json.loads(json.dumps(known, cls=DjangoJSONEncoder)))
+
+
+@transaction.atomic
+def erase(*customers: Customer) -> None:
+    """Deletes them and every row that depends on them. Orders stay, without the link.
+
+    A login goes too, unless it is staff's or another store still uses it.
+    """
+    Erasure.objects.bulk_create(
+        [
+            Erasure(store_id=customer.store_id, digest=Erasure.digest_of(name))
+            for customer in customers
+            for name in filter(None, (customer.external_id, customer.email))
+        ],
+        ignore_conflicts=True,
+    )
+    Customer.objects.filter(pk__in=[customer.pk for customer in customers]).delete()
+    logins = User.objects.filter(pk__in=[each.user_id for each in customers if each.user_id])
+    logins.filter(is_staff=False, is_superuser=False, customer__isnull=True).delete()
+
+
+def erased_among(store: Store, ids_or_emails: Iterable[str]) -> set[str]:
+    digests = {name: Erasure.digest_of(name) for name in ids_or_emails if name}
+    found = Erasure.objects.filter(store=store, digest__in=set(digests.values()))
+    erased = set(found.values_list("digest", flat=True))
+    return {name for name, digest in digests.items() if digest in erased}
+
+
+def _records(rows: models.QuerySet[Any], link: str) -> dict[Any, list[Record]]:
+    """The rows by the owner that `link` names, each with the rows that depend on it in turn."""
+    columns = dict(_columns(rows.model, link))
+    dependants = {name: _records(theirs, back) for name, theirs, back in _dependants(rows)}
+    records = defaultdict(list)
+    for pk, owner, *cells in rows.order_by("pk").values_list("pk", link or "pk", *columns):
+        record = {
+            field.name: dict(field.flatchoices).get(cell, cell) if field.choices else cell
+            for field, cell in zip(columns.values(), cells, strict=True)
+        }
+        records[owner].append(record | {name: found[pk] for name, found in dependants.items()})
+    return records
+
+
+def _columns(model: type[models.Model], link: str) -> Iterator[tuple[str, Any]]:
+    for field in model._meta.concrete_fields:
+        internal = isinstance(field, models.AutoField | models.BinaryField)
+        if not internal and field.name != link and field.name not in BOOKKEEPING:
+            public = PUBLIC_NAMES.get(field.related_model)  # type: ignore[arg-type]
+            yield (f"{field.name}__{public}" if public else field.attname), field
+
+
+def _dependants(rows: models.QuerySet[Any]) -> Iterator[tuple[str, models.QuerySet[Any], str]]:
+    for relation in rows.model._meta.get_fields(include_hidden=True):
+        if isinstance(relation, models.ManyToOneRel):
+            model: Any = relation.related_model
+            if not model._meta.auto_created and model is not rows.model:
+                link, name = relation.field.name, str(model._meta.verbose_name_plural)
+                yield name.replace(" ", "_"), model.objects.filter(**{f"{link}__in": rows}), link

@@ -1,0 +1,71 @@
+"""A customer's export and erasure."""
+
+import json
+
+import pytest
+from django.contrib.auth.models import User
+
+from storefront.catalogue.models import Store
+from storefront.customers.models import Customer, Event, Order, OrderLine
+from storefront.customers.privacy import erase, erased_among, export_customer
+from storefront.serving import shown
+from storefront.serving.ask import Ask
+from storefront.serving.asking import recommend
+from storefront.serving.models import Click, PrestoredList, Shown
+from storefront.serving.prestore import prestore
+from storefront.serving.shopper import gather
+from storefront.serving.state import store_state
+from tests.stores import product
+
+
+@pytest.fixture
+def customer(store):
+    """With a login, an order, a pre-stored list, and a shown list that was clicked."""
+    customer = Customer.objects.get(external_id="c0")
+    customer.user = User.objects.create_user("ada", password="never exported")
+    customer.save()
+    order = Order.objects.create(store=store, number="1001", customer=customer)
+    OrderLine.objects.create(order=order, product=product(store, "jazz-1"), name="Jazz title 1")
+    state = store_state(store.slug)
+    prestore(state, [customer.pk])
+    answer = recommend(gather(state, "c0"), Ask(placement="api", shown=True))
+    shown.flush()
+    shown.log_click(store.pk, answer.id, answer.items[0].pk)
+    return customer
+
+
+def test_an_export_holds_their_rows_from_every_app_and_nobody_elses(customer):
+    known = export_customer(customer)
+    assert (known["customer_id"], known["email"]) == ("c0", "c0@example.com")
+    assert known["login"]["username"] == "ada"
+    assert [event["kind"] for event in known["events"]] == ["purchase"] * 6
+    assert all(event["product"].startswith("jazz-") for event in known["events"])
+    assert known["orders"][0]["order_lines"][0]["product"] == "jazz-1"
+    assert len(known["shown_lists"][0]["clicks"]) == 1
+    text = json.dumps(known)
+    assert "c1@example.com" not in text and customer.user.password not in text
+
+
+def test_erasure_leaves_nothing_but_an_unlinked_order_and_digests(store, customer):
+    events = Event.objects.count()
+    erase(customer)
+    assert Event.objects.count() == events - 6
+    for model in (Shown, Click, PrestoredList, User):
+        assert not model.objects.exists()
+    assert Order.objects.get().customer is None
+    names = ["c0", "C0@Example.com", "c1", "c1@example.com"]
+    assert erased_among(store, names) == {"c0", "C0@Example.com"}
+
+
+def test_erasure_keeps_a_login_that_another_store_uses(customer):
+    other = Store.objects.create(slug="other", name="Other")
+    Customer.objects.create(store=other, external_id="c0", user=customer.user)
+    erase(customer)
+    assert Customer.objects.get(store=other).user.username == "ada"
+    assert not erased_among(other, ["c0"])
+
+
+def test_erasure_keeps_a_staff_login(customer):
+    User.objects.update(is_staff=True)
+    erase(customer)
+    assert User.objects.exists()
