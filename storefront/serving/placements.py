@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from recommender.registry import ENGINES
 from recommender.scores import Basis
 from storefront.serving.ask import Ask
 from storefront.serving.models import Placement
@@ -50,7 +51,7 @@ def placement_ask(state: StoreState, name: str, **parts: Any) -> Ask | None:
     if not chosen.enabled:
         return None
     settings: dict[str, Any] = {
-        "engine": chosen.engine,
+        "engine": chosen.engine if chosen.engine in ENGINES else "auto",
         "top": chosen.length,
         "threshold": chosen.threshold,
     }

@@ -1,5 +1,5 @@
 from storefront.customers.models.activity import Event
 from storefront.customers.models.people import Customer, Erasure
-from storefront.customers.models.shopping import Order, OrderLine
+from storefront.customers.models.shopping import Basket, Order, OrderLine, Visitor
 
-__all__ = ["Customer", "Erasure", "Event", "Order", "OrderLine"]
+__all__ = ["Basket", "Customer", "Erasure", "Event", "Order", "OrderLine", "Visitor"]
