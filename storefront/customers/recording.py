@@ -2,16 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from functools import cache
+from operator import attrgetter
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from storefront.catalogue.models import Store, new_revision
+from storefront.customers.bulk import insert_rows
 from storefront.customers.models import Customer, Event
 
 IDLE = timedelta(minutes=10)
 CLOCK_SLACK = timedelta(days=1)
+COLUMNS = [field.attname for field in Event._meta.concrete_fields if not field.primary_key]
+TIME_COLUMN = COLUMNS.index("timestamp")
 
 
 def record(store: Store, events: Sequence[Event]) -> None:
@@ -20,19 +25,24 @@ def record(store: Store, events: Sequence[Event]) -> None:
     An event without a time happened now. One whose `event_id` is already stored is skipped.
     """
     now = timezone.now()
+    cells, stamp = attrgetter(*COLUMNS), cache(connection.ops.adapt_datetimefield_value)
+    rows = []
     for event in events:
-        event.store_id, event.timestamp = store.pk, event.timestamp or now
         check(store, event)
+        event.store_id, event.timestamp = store.pk, event.timestamp or now
+        rows.append(row := list(cells(event)))
+        row[TIME_COLUMN] = stamp(event.timestamp)
     decisive = any(event.kind >= Event.Kind.PURCHASE for event in events)
-    with transaction.atomic():
-        Event.objects.bulk_create(events, ignore_conflicts=True)
+    with transaction.atomic(savepoint=False):
+        insert_rows(Event, COLUMNS, rows)
         mark_changed({event.customer_id for event in events}, timedelta(0) if decisive else IDLE)
 
 
 def check(store: Store, event: Event) -> None:
-    low, high = store.scale
-    if event.kind == Event.Kind.RATING and (event.value is None or not low <= event.value <= high):
-        raise ValidationError({"value": f"A rating is a number from {low:g} to {high:g}."})
+    if event.kind == Event.Kind.RATING:
+        low, high = store.scale
+        if event.value is None or not low <= event.value <= high:
+            raise ValidationError({"value": f"A rating is a number from {low:g} to {high:g}."})
     if event.timestamp and event.timestamp > timezone.now() + CLOCK_SLACK:
         raise ValidationError({"timestamp": f"{event.timestamp:%Y-%m-%d} is in the future."})
 

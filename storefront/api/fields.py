@@ -1,0 +1,50 @@
+"""The kinds of value that calls share, and their limits."""
+
+from decimal import Decimal
+from typing import Annotated, Any
+
+from django.core.exceptions import ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
+
+from storefront.catalogue.ids import LONGEST_ID, clean_id
+
+MOST_EVENTS = 10_000
+MOST_RECORDS = 1_000
+LARGEST_INTEGER = 2**31 - 1
+EXACT_IN_FLOAT = 2**53
+NO_NUL = r"^[^\x00]*$"  # PostgreSQL cannot store one
+
+
+def _id(value: object) -> str:
+    whole = isinstance(value, float) and value.is_integer() and abs(value) < EXACT_IN_FLOAT
+    if type(value) not in (str, int) and not whole:
+        raise ValueError("An id is text or a whole number.")
+    try:
+        return clean_id(value)
+    except ValidationError as error:
+        raise ValueError(error.messages[0]) from None
+
+
+def _id_or_blank(value: object) -> str:
+    return "" if value is None or value == "" else _id(value)
+
+
+def text(longest: int) -> Any:
+    return Field(max_length=longest, pattern=NO_NUL)
+
+
+ID_SCHEMA = {"type": "string", "maxLength": LONGEST_ID}
+Id = Annotated[str, PlainValidator(_id), WithJsonSchema(ID_SCHEMA | {"minLength": 1})]
+IdOrBlank = Annotated[str, PlainValidator(_id_or_blank), WithJsonSchema(ID_SCHEMA)]
+Money = Annotated[
+    Decimal,
+    Field(ge=0, le=10**10),
+    AfterValidator(lambda amount: abs(round(amount, 3))),
+    WithJsonSchema({"type": "number", "minimum": 0, "maximum": 10**10}),
+]
+
+
+class Sent(BaseModel):
+    """A JSON object from a caller. A misspelt field is refused, never ignored."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)

@@ -1,0 +1,152 @@
+"""Turns a caller's events into stored ones, in a fixed number of statements."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from pydantic import Field, field_validator, model_validator
+
+from storefront.api.errors import Fault, RefusedError, refused
+from storefront.api.fields import LARGEST_INTEGER, Id, Money, Sent
+from storefront.catalogue.models import Alias, Product, Store
+from storefront.customers.models import Customer, Event
+from storefront.customers.privacy import erased_among
+from storefront.customers.recording import check, record
+from storefront.serving.state import StoreState
+
+KINDS = {kind.label: kind.value for kind in Event.Kind}
+EARLIEST_YEAR = 1900
+
+
+class NativeEvent(Sent):
+    """A row of the native events file. A null or blank field counts as left out."""
+
+    product_id: Id = Field(description="A product's id, or a variant's SKU.")
+    event: Literal["view", "basket", "purchase", "rating", "dislike"]
+    customer_id: Id = Field("", description="Left out for a guest.")
+    visit_id: Id = ""
+    order_id: Id = ""
+    event_id: Id = Field("", description="Your own id for the event, so a retry adds nothing.")
+    timestamp: datetime | None = Field(
+        None, description="Now by default. Without an offset, in the store's time zone."
+    )
+    value: float | None = Field(None, description="The rating.")
+    quantity: Annotated[int, Field(ge=1, le=LARGEST_INTEGER)] | None = None
+    price: Money | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def without_blanks(cls, sent: Any) -> Any:
+        if not isinstance(sent, dict):
+            return sent
+        return {name: value for name, value in sent.items() if value is not None and value != ""}
+
+    @field_validator("timestamp")
+    @classmethod
+    def plausible(cls, timestamp: datetime) -> datetime:
+        if timestamp.year < EARLIEST_YEAR:
+            raise ValueError(f"A timestamp lies in {EARLIEST_YEAR} or later.")
+        return timestamp
+
+
+def take_in(state: StoreState, sent: Sequence[NativeEvent]) -> int:
+    """Stores what is new, creating unknown products and customers, and returns how many."""
+    store = state.store
+    events = _checked(store, sent)
+    with transaction.atomic():
+        customers = customer_pks(store, {each.customer_id for each in sent} - {""})
+        stored = _stored_event_ids(store, {each.event_id for each in sent} - {""})
+        fresh = {}
+        for index, each in enumerate(sent):
+            erased = each.customer_id and each.customer_id not in customers
+            if not erased and each.event_id not in stored:
+                fresh[index] = each.product_id
+                events[index].customer_id = customers.get(each.customer_id)
+                stored.update([each.event_id] if each.event_id else [])
+        products = _product_pks(state, fresh)
+        for index, product_id in fresh.items():
+            events[index].product_id = products[product_id]
+        new = _without_stored_lines(store, [events[index] for index in fresh])
+        record(store, new)
+    return len(new)
+
+
+def customer_pks(store: Store, ids: Collection[str]) -> dict[str, int]:
+    """Creates the unknown customers, and leaves out the erased."""
+    customers = Customer.objects.filter(store=store).values_list("external_id", "pk")
+    found = dict(customers.filter(external_id__in=ids)) if ids else {}
+    if unknown := set(ids) - found.keys():
+        unknown -= erased_among(store, unknown)
+        newcomers = [Customer(store=store, external_id=id_) for id_ in sorted(unknown)]
+        Customer.objects.bulk_create(newcomers, ignore_conflicts=True)
+        found.update(customers.filter(external_id__in=unknown))
+    return found
+
+
+def _checked(store: Store, sent: Sequence[NativeEvent]) -> list[Event]:
+    zone, events = ZoneInfo(store.time_zone), []
+    for index, each in enumerate(sent):
+        when = each.timestamp
+        event = Event(
+            kind=KINDS[each.event],
+            timestamp=when.replace(tzinfo=zone) if when and not when.tzinfo else when,
+            value=each.value,
+            quantity=each.quantity,
+            price=each.price,
+            visit_id=each.visit_id,
+            order_id=each.order_id,
+            event_id=each.event_id,
+        )
+        try:
+            check(store, event)
+        except ValidationError as error:
+            raise refused(error, index) from error
+        events.append(event)
+    return events
+
+
+def _stored_event_ids(store: Store, ids: Collection[str]) -> set[str]:
+    if not ids:
+        return set()
+    events = Event.objects.filter(store=store, event_id__gt="", event_id__in=ids)
+    return set(events.values_list("event_id", flat=True))
+
+
+def _product_pks(state: StoreState, ids_by_index: dict[int, str]) -> dict[str, int]:
+    store, shelf, ids = state.store, state.shelf, dict.fromkeys(ids_by_index.values())
+    known = [id_ for id_ in ids if id_ in shelf.places]
+    found = dict(zip(known, shelf.pks_of(known), strict=True))
+    if unknown := [id_ for id_ in ids if id_ not in found]:
+        if shared := Alias.objects.filter(store=store, code__in=unknown).first():
+            index = next(at for at, id_ in ids_by_index.items() if id_ == shared.code)
+            message = f"Several products have the SKU {shared.code!r}. Send the product's id."
+            raise RefusedError(Fault(field="product_id", index=index, message=message))
+        newcomers = [Product(store=store, external_id=id_, name=id_) for id_ in unknown]
+        Product.objects.bulk_create(newcomers, ignore_conflicts=True)
+        created = Product.objects.filter(store=store, external_id__in=unknown)
+        found.update(created.values_list("external_id", "pk"))
+        store.touch(catalogue=True)
+    return found
+
+
+def _without_stored_lines(store: Store, events: list[Event]) -> list[Event]:
+    """An order line without an event id is known by its order, product and occurrence."""
+    orders = {event.order_id for event in events if event.order_id and not event.event_id}
+    if not orders:
+        return events
+    # Under PostgreSQL, a retry that overtakes the first attempt waits here.
+    Store.objects.select_for_update(no_key=True).filter(pk=store.pk).exists()
+    lines = Event.objects.filter(store=store, order_id__gt="", order_id__in=orders)
+    stored = Counter(lines.values_list("order_id", "product", "kind"))
+    new = []
+    for event in events:
+        line = event.order_id, event.product_id, event.kind
+        if stored[line] and not event.event_id:
+            stored[line] -= 1
+        else:
+            new.append(event)
+    return new

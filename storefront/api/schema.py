@@ -1,0 +1,56 @@
+"""The API, put together, and its OpenAPI document."""
+
+from typing import Any
+
+from ninja import NinjaAPI
+from ninja.openapi.schema import REF_TEMPLATE, OpenAPISchema
+from ninja.operation import Operation
+
+from storefront.api.access import StoreKey
+from storefront.api.endpoints import activity, audiences, rebuilds, recommendations
+from storefront.api.errors import Refusal, answer_error
+from storefront.api.wire import JSON, JsonParser, JsonRenderer
+
+STORE = {
+    "in": "path",
+    "name": "store",
+    "required": True,
+    "description": "The store's name in URLs.",
+    "schema": {"type": "string", "pattern": "^[-a-zA-Z0-9_]+$"},
+}
+REFUSED = {
+    "description": "Refused. Nothing was changed.",
+    "content": {JSON: {"schema": {"$ref": REF_TEMPLATE.format(model="Refusal")}}},
+}
+
+
+class StoreApi(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        return operation.view_func.__name__
+
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
+        """Adds what every call shares: the store in its path, and the shape of a refusal."""
+        document = super().get_openapi_schema(**options)
+        refusal = Refusal.model_json_schema(ref_template=REF_TEMPLATE, mode="serialization")
+        document["components"]["schemas"] |= refusal.pop("$defs") | {"Refusal": refusal}
+        for operations in document["paths"].values():
+            for operation in operations.values():
+                operation["parameters"].insert(0, STORE)
+                operation["responses"]["4XX"] = REFUSED
+        return document
+
+    def on_exception(self, request: Any, exc: Any) -> Any:
+        return answer_error(request, exc)
+
+
+api = StoreApi(
+    title="IRA Storefront API",
+    version="1",
+    description="Make a key with `ira apikey STORE`, and send it as `Authorization: Bearer KEY`.",
+    urls_namespace="api",
+    auth=StoreKey(),
+    parser=JsonParser(),
+    renderer=JsonRenderer(),
+)
+for endpoints in (recommendations, activity, audiences, rebuilds):
+    api.add_router("/stores/{slug:store}", endpoints.router)

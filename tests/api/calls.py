@@ -1,0 +1,50 @@
+"""Calls the API as another site would."""
+
+import json
+
+from django.test import Client
+
+from storefront.api.models import ApiKey
+
+
+class Caller:
+    def __init__(self, store, **key):
+        self.secret = ApiKey(store=store, **key).issue()
+        self.base = f"/api/v1/stores/{store.slug}/"
+        self.client = Client(
+            headers={"Authorization": f"Bearer {self.secret}"}, enforce_csrf_checks=True
+        )
+
+    def get(self, path, **query):
+        return self.client.get(self.base + path, query)
+
+    def send(self, method, path, body=None):
+        text = body if isinstance(body, bytes) else "" if body is None else json.dumps(body)
+        return self.client.generic(method, self.base + path, text, "application/json")
+
+    def post(self, path, body=None):
+        return self.send("POST", path, body)
+
+    def put(self, path, body):
+        return self.send("PUT", path, body)
+
+    def delete(self, path):
+        return self.send("DELETE", path)
+
+    def items(self, path="recommendations", **query):
+        response = self.get(path, **query)
+        assert response.status_code == 200, response.content
+        return response.json()["items"]
+
+    def ids(self, path="recommendations", **query):
+        return [item["product_id"] for item in self.items(path, **query)]
+
+
+def fault(response):
+    """(status, field, index) of a refusal's first error."""
+    first = response.json()["errors"][0]
+    return response.status_code, first["field"], first["index"]
+
+
+def genres(product_ids):
+    return {product_id.split("-")[0] for product_id in product_ids}

@@ -1,0 +1,128 @@
+"""The calls that ask."""
+
+import pytest
+
+from storefront.catalogue.models import Product
+from storefront.customers.models import Customer
+from storefront.jobs.queue import run_due
+from storefront.serving import shown
+from storefront.serving.models import Placement, Shown
+from storefront.serving.prestore import prestore
+from storefront.serving.state import store_state
+from tests.api.calls import Caller, fault, genres
+
+
+def test_a_customer_gets_a_logged_list_of_their_taste(api):
+    answer = api.get("recommendations", customer="c2", top=4).json()
+    assert list(answer) == ["id", "items"]
+    assert list(answer["items"][0]) == ["product_id", "name", "score", "engine", "reason"]
+    assert genres(item["product_id"] for item in answer["items"]) == {"crime"}
+    shown.flush()
+    logged = Shown.objects.get(key=answer["id"])
+    assert (logged.placement, logged.customer.external_id) == ("api", "c2")
+
+
+def test_a_list_has_ten_products_unless_told(api):
+    assert len(api.ids()) == 10
+
+
+def test_an_unknown_customer_gets_a_fallback_that_says_so(api):
+    assert {item["engine"] for item in api.items(customer="nobody")} == {"best-sellers"}
+
+
+def test_views_and_basket_steer_the_list_and_are_left_out_of_it(api):
+    found = api.ids(viewed=["rock-1", "unknown"], basket=["rock-2", "rock-3"], top=36)
+    assert genres(found[:4]) == {"rock"}
+    assert len(found) == 33 and not {"rock-1", "rock-2", "rock-3"} & set(found)
+
+
+def test_a_blank_basket_overrides_the_visits_own(api):
+    api.post("events", [{"product_id": "rock-1", "event": "basket", "visit_id": "v"}])
+    assert api.ids(visit="v", among="rock-1") == []
+    assert api.ids(visit="v", among="rock-1", basket="") == ["rock-1"]
+
+
+def test_a_promotion_list_of_unknown_products_is_not_the_whole_store(api):
+    assert api.ids(among=["gone", "crime-1"]) == ["crime-1"]
+    assert api.ids(among="gone") == api.ids(among="") == []
+
+
+@pytest.mark.parametrize("context", ["Music > Rock", "music>rock", "Rock"])
+def test_the_context_is_a_category(api, context):
+    assert genres(api.ids(customer="c2", context=context, top=12)) == {"rock"}
+
+
+def test_keywords_repeats_engine_and_threshold_are_passed_on(api):
+    assert genres(api.ids(customer="c0", keywords="crime")) == {"crime"}
+    assert len(api.ids(customer="c0", top=99)) == 30
+    assert len(api.ids(customer="c0", top=99, repeats="true")) == 36
+    assert api.items(customer="c0", engine="best-sellers")[0]["engine"] == "best-sellers"
+    assert api.ids(customer="c0", threshold=2) == []
+
+
+def test_lists_rotate_between_visits_and_not_on_a_reload(api, store):
+    Placement.objects.create(store=store, name="api", title="API", rest_hours=24, length=2)
+    first = api.ids(customer="c0", visit="v1")
+    shown.flush()
+    assert api.ids(customer="c0", visit="v1") == first
+    assert not set(api.ids(customer="c0", visit="v2")) & set(first)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"top": -1},
+        {"top": 10**30},
+        {"top": "many"},
+        {"engine": "magic"},
+        {"threshold": "nan"},
+        {"context": "Nowhere"},
+        {"customer": "a\0b"},
+        {"viewed": "a|b"},
+    ],
+)
+def test_a_bad_length_or_other_parameter_gets_a_4xx_that_names_it(api, bad):
+    assert fault(api.get("recommendations", **bad))[:2] == (422, *bad)
+
+
+def test_too_many_parameters_are_refused(api):
+    assert fault(api.get("recommendations", among=["x"] * 20_000))[:2] == (422, "query")
+
+
+def test_a_prestored_list_takes_three_statements(api, store, django_assert_max_num_queries):
+    prestore(store_state(store.slug), list(Customer.objects.values_list("pk", flat=True)))
+    api.ids(customer="c1")
+    with django_assert_max_num_queries(3):
+        assert api.ids(customer="c0")
+
+
+def test_similar_products_are_found_by_an_id_with_a_slash(api, store):
+    Product.objects.create(store=store, external_id="A/B 1", name="Fresh jazz")
+    assert genres(api.ids("similar/A/B 1", top=3)) == {"jazz"}
+    assert fault(api.get("similar/none")) == (404, "product_id", None)
+
+
+def test_predictions_cover_unknown_products_too(rated_store):
+    asked = ["jazz-1", "crime-1", "unknown"]
+    items = Caller(rated_store).items("predictions", customer="c0", product=asked)
+    assert [item["product_id"] for item in items] == asked
+    assert all(1 <= item["prediction"] <= 5 for item in items)
+    assert items[-1]["engine"] == "best-sellers"
+
+
+def test_an_audience_needs_known_products_or_keywords(api):
+    assert fault(api.get("audience")) == (422, "product", None)
+    assert fault(api.get("audience", product="none")) == (404, "product", None)
+    assert fault(api.get("related/nobody")) == (404, "customer_id", None)
+
+
+def test_a_rebuild_is_queued_once_and_its_state_can_be_read(api, monkeypatch):
+    monkeypatch.setattr("storefront.serving.rebuild.build_order", lambda *_: ["best-sellers"])
+    before = api.get("rebuild").json()
+    assert before["state"] == "idle"
+    started = [api.post("rebuild") for _ in range(2)]
+    assert [(each.status_code, each.json()["state"]) for each in started] == [(202, "waiting")] * 2
+    run_due()
+    after = api.get("rebuild").json()
+    assert after["state"] == "done"
+    assert after["engines"] != before["engines"]
