@@ -3,6 +3,7 @@ from django.urls import include, path
 
 urlpatterns = [
     path("api/", include("storefront.api.urls")),
+    path("accounts/", include("storefront.config.accounts")),
     path("admin/", admin.site.urls),
     path("console/", include("storefront.console.urls")),
     path("go/", include("storefront.campaigns.urls")),

@@ -1,61 +1,74 @@
 """Queueing, claiming and running jobs."""
 
 import logging
-from concurrent.futures import ThreadPoolExecutor
+import os
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
-from django.db.models import F
+from django.db import Error, connection, transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from storefront.config.logs import redacted
+from storefront.jobs import dispatch
 from storefront.jobs.models import Job
 from storefront.jobs.registry import HANDLERS
 
-MOST_ATTEMPTS = 5
+MOST_ATTEMPTS = 10
+LONGEST_RETRY_SECONDS = 300
+HEARTBEAT_SECONDS = 5
+SILENT_FOR = timedelta(seconds=45)  # longer than two waits for SQLite's write lock
+
 log = logging.getLogger(__name__)
-_sender = ThreadPoolExecutor(1, "job-sender")
 
 
 def enqueue(kind: str, store: str = "", *, due_at: datetime | None = None, **arguments: Any) -> Job:
     """Queues a job, unless the same one is already waiting. Never waits for the broker."""
     due_at = due_at or timezone.now()
-    waiting = Job.objects.filter(
-        state=Job.State.WAITING, kind=kind, store=store, due_at__lte=due_at
-    )
-    if same := next((job for job in waiting if job.arguments == arguments), None):
-        return same
-    job = Job.objects.create(kind=kind, store=store, arguments=arguments, due_at=due_at)
-    transaction.on_commit(lambda: _sender.submit(send, job))
+    waiting = Job.objects.filter(state=Job.State.WAITING, kind=kind, store=store)
+    # Within a transaction the waiting job could start before the caller's changes are visible.
+    with transaction.atomic():
+        for job in waiting.select_for_update().order_by("pk"):
+            if job.arguments == arguments and (job.due_at <= due_at or job.attempts):
+                return job
+        job = Job.objects.create(kind=kind, store=store, arguments=arguments, due_at=due_at)
+    transaction.on_commit(dispatch.wanted.set)
     return job
 
 
-def send(job: Job) -> None:
-    from storefront.config.celery import app
+def retry(failed: QuerySet[Job]) -> int:
+    again = {"attempts": 0, "progress": 0, "message": "", "sent_at": None, "finished_at": None}
+    count = failed.filter(state=Job.State.FAILED).update(
+        state=Job.State.WAITING, due_at=timezone.now(), **again
+    )
+    transaction.on_commit(dispatch.wanted.set)
+    return count
 
-    app.send_task("ira.run", [job.pk], queue=HANDLERS[job.kind].queue)
+
+def worker_name(pid: int) -> str:
+    return f"{socket.gethostname()[:80]}:{pid}"
 
 
 def run(job_id: int) -> None:
     """Runs the job if this caller is the one that claims it."""
-    now = timezone.now()
+    now, started, me = timezone.now(), time.monotonic(), worker_name(os.getpid())
     due = Job.objects.filter(pk=job_id, state=Job.State.WAITING, due_at__lte=now)
-    if not due.update(state=Job.State.RUNNING, attempts=F("attempts") + 1, alive_at=now):
+    if not due.update(state=Job.State.RUNNING, attempts=F("attempts") + 1, alive_at=now, worker=me):
         return
     job = Job.objects.get(pk=job_id)
-    mine = Job.objects.filter(pk=job_id, attempts=job.attempts)
-    try:
-        HANDLERS[job.kind].work(job, **job.arguments)
-    except ValidationError as error:
-        mine.update(state=Job.State.FAILED, message=" ".join(error.messages), finished_at=now)
-    except Exception as error:
-        log.exception("Job %s (%s) failed", job.pk, job)
-        state = Job.State.FAILED if job.attempts >= MOST_ATTEMPTS else Job.State.WAITING
-        retry_at = timezone.now() + timedelta(seconds=3**job.attempts)
-        mine.update(state=state, message=repr(error), due_at=retry_at, sent_at=None)
-    else:
-        mine.update(state=Job.State.DONE, progress=1, finished_at=timezone.now())
+    mine = Job.objects.filter(pk=job_id, attempts=job.attempts, worker=me)
+    with _heartbeat(mine):
+        outcome = _attempt(job)
+        _record(mine, outcome)
+    seconds = round(time.monotonic() - started, 3)
+    facts = {"job": job.pk, "kind": job.kind, "store": job.store, "seconds": seconds}
+    log.info("Job %s (%s) is %s", job.pk, job, outcome["state"], extra=facts)
 
 
 def run_due() -> None:
@@ -63,3 +76,73 @@ def run_due() -> None:
     due = Job.objects.filter(state=Job.State.WAITING).order_by("pk")
     while job := due.filter(due_at__lte=timezone.now()).first():
         run(job.pk)
+
+
+def release(orphans: QuerySet[Job], blameless: bool = False) -> None:
+    """Puts back the jobs of a worker that is gone. One that keeps killing its worker fails."""
+    for job in orphans.filter(state=Job.State.RUNNING):
+        same = orphans.filter(pk=job.pk, state=Job.State.RUNNING, attempts=job.attempts)
+        if blameless:
+            same.update(state=Job.State.WAITING, sent_at=None, attempts=job.attempts - 1, worker="")
+        else:
+            same.update(**_setback(job, "Its worker died, perhaps for lack of memory."))
+
+
+def release_silent() -> None:
+    release(Job.objects.filter(alive_at__lt=timezone.now() - SILENT_FOR))
+
+
+def _attempt(job: Job) -> dict[str, Any]:
+    try:
+        if job.kind not in HANDLERS:
+            raise ValidationError(f"This version has no job of the kind {job.kind!r}.")
+        HANDLERS[job.kind].work(job, **job.arguments)
+    except ValidationError as error:
+        return _ended(Job.State.FAILED, message=" ".join(error.messages))
+    except Exception as error:
+        log.exception("Job %s (%s) failed", job.pk, job, extra={"job": job.pk})
+        return _setback(job, redacted(f"{type(error).__name__}: {error}"))
+    return _ended(Job.State.DONE, progress=1)
+
+
+def _ended(state: Job.State, **others: Any) -> dict[str, Any]:
+    return {"state": state, "finished_at": timezone.now(), **others}
+
+
+def _setback(job: Job, message: str) -> dict[str, Any]:
+    if job.attempts >= MOST_ATTEMPTS:
+        return _ended(Job.State.FAILED, message=message)
+    due_at = timezone.now() + timedelta(seconds=min(2**job.attempts, LONGEST_RETRY_SECONDS))
+    return {"state": Job.State.WAITING, "message": message, "due_at": due_at, "sent_at": None}
+
+
+def _record(mine: QuerySet[Job], outcome: dict[str, Any]) -> None:
+    """Outlasts a short outage of the database. After a long one, the job is run again."""
+    for _ in range(SILENT_FOR.seconds):
+        try:
+            mine.update(**outcome)
+            return
+        except Error:
+            if connection.in_atomic_block:
+                raise
+            connection.close()
+            time.sleep(1)
+
+
+@contextmanager
+def _heartbeat(mine: QuerySet[Job]) -> Iterator[None]:
+    ended = threading.Event()
+
+    def beat() -> None:
+        while not ended.wait(HEARTBEAT_SECONDS):
+            try:
+                mine.update(alive_at=timezone.now())
+            except Error as error:
+                log.warning("A heartbeat was missed: %s", error)
+            connection.close()
+
+    threading.Thread(target=beat, name="heartbeat", daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()

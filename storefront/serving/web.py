@@ -8,17 +8,23 @@ from django.db import connection
 
 from recommender.engines.warming import warm
 from storefront.catalogue.models import Store
+from storefront.jobs.dispatch import keep_sending
 from storefront.serving.shown import keep_flushing
 from storefront.serving.state import store_state
 
 WATCH_SECONDS = 2
+MOST_START_SECONDS = 20
 log = logging.getLogger(__name__)
 _warmed: set[str] = set()
+_started = threading.Event()
 
 
 def start_background_threads() -> None:
+    """Returns once the stores are warm, so that the first requests find them ready."""
     keep_flushing()
+    keep_sending()
     threading.Thread(target=_keep_warm, name="warm-up", daemon=True).start()
+    _started.wait(MOST_START_SECONDS)
 
 
 def warm_stores() -> None:
@@ -39,4 +45,5 @@ def _keep_warm() -> None:
         except Exception:
             log.exception("Warming up failed")
             connection.close()
+        _started.set()
         time.sleep(WATCH_SECONDS)

@@ -1,0 +1,90 @@
+"""Tells the broker of jobs. Losing a message loses nothing: the scheduler sends it again."""
+
+import logging
+import sqlite3
+import threading
+from contextlib import closing
+from datetime import timedelta
+from typing import Any, get_args
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import Q
+from django.utils import timezone
+
+from storefront.config.home import locked
+from storefront.jobs.models import Job
+from storefront.jobs.registry import HANDLERS, Queue
+
+TASK = "ira.run"
+QUEUES: tuple[str, ...] = get_args(Queue)
+LOST_AFTER = timedelta(seconds=10)
+MOST_AT_ONCE = 200
+
+log = logging.getLogger(__name__)
+wanted = threading.Event()  # set when a transaction that queued a job commits
+
+
+def keep_sending() -> None:
+    """For servers and workers. A command leaves sending to the scheduler, and starts sooner."""
+
+    def loop() -> None:
+        while wanted.wait():
+            wanted.clear()
+            try:
+                send_due()
+            except Exception as error:
+                log.warning("Sending is left to the scheduler: %s", error)
+            connection.close()
+
+    threading.Thread(target=loop, name="job-sender", daemon=True).start()
+
+
+def send_due() -> None:
+    """Sends new jobs, and those that still wait although their queue has run dry."""
+    from storefront.config.celery import app
+
+    now = timezone.now()
+    due = Job.objects.filter(state=Job.State.WAITING, due_at__lte=now)
+    unsent = due.filter(Q(sent_at=None) | Q(sent_at__lt=now - LOST_AFTER)).order_by("pk")
+    jobs = list(unsent.values_list("pk", "kind", "sent_at"))
+    if not jobs:
+        return
+    with _broker() as broker:
+        dry = {queue for queue in QUEUES if not _length(broker, queue)}
+        chosen = [job for job in jobs if not job[2] or queue_of(job[1]) in dry][:MOST_AT_ONCE]
+        for pk, kind, _ in chosen:
+            app.send_task(TASK, [pk], queue=queue_of(kind), connection=broker)
+    due.filter(pk__in=[job[0] for job in chosen]).update(sent_at=now)
+
+
+def queue_of(kind: str) -> str:
+    return HANDLERS[kind].queue if kind in HANDLERS else "quick"
+
+
+def prepare_embedded_broker() -> None:
+    """Creates its tables and queues, which processes that start together would race for."""
+    with locked(settings.IRA_HOME / "scratch" / "broker.lock"):
+        _on_embedded_broker("PRAGMA journal_mode=WAL")
+        with _broker() as broker:
+            for queue in QUEUES:
+                _length(broker, queue)
+
+
+def prune_embedded_broker() -> None:
+    _on_embedded_broker("DELETE FROM kombu_message WHERE NOT visible")
+
+
+def _on_embedded_broker(sql: str) -> None:
+    with closing(sqlite3.connect(settings.BROKER_FILE, timeout=20)) as database, database:
+        database.execute(sql)
+
+
+def _broker() -> Any:
+    from storefront.config.celery import app
+
+    return app.connection_for_write().ensure_connection(max_retries=0)
+
+
+def _length(broker: Any, queue: str) -> int:
+    return int(broker.default_channel.queue_declare(queue).message_count)
