@@ -16,6 +16,7 @@ from storefront.catalogue.ids import (
 )
 
 PATH_SEPARATOR = " > "
+LONGEST_PATH = 1000
 
 
 def new_revision() -> int:
@@ -128,7 +129,7 @@ class Category(StorePart):
         related_name="also_holds",
         help_text="Further parents.",
     )
-    path = models.CharField(max_length=1000, editable=False)
+    path = models.CharField(max_length=LONGEST_PATH, editable=False)
 
     class Meta:
         verbose_name_plural = "categories"
@@ -159,6 +160,10 @@ class Category(StorePart):
         others = Category.objects.filter(store=self.store).exclude(pk=self.pk)
         if others.filter(path=self.spelled_path()).exists():
             raise ValidationError(f"{self.spelled_path()} exists already.")
+        below = others.filter(path__startswith=self.path + PATH_SEPARATOR) if self.pk else []
+        rest = max((len(each.path) - len(self.path) for each in below), default=0)
+        if len(self.spelled_path()) + rest > LONGEST_PATH:
+            raise ValidationError(f"A category's path has at most {LONGEST_PATH} characters.")
 
     def check_parents(self, *parents: "Category | None") -> None:
         """Refuses a parent of another store, or one that would close a cycle."""
@@ -224,7 +229,7 @@ class Alias(StorePart):
     in_catalogue = True
 
     product = models.ForeignKey(Product, models.CASCADE, related_name="aliases")
-    code = models.CharField(max_length=LONGEST_ID)
+    code = models.CharField(max_length=LONGEST_ID, validators=[validate_id])
 
     class Meta:
         verbose_name_plural = "aliases"
@@ -233,3 +238,7 @@ class Alias(StorePart):
 
     def __str__(self) -> str:
         return self.code
+
+    def save(self, *args: Any, **options: Any) -> None:
+        self.store = self.product.store
+        super().save(*args, **options)

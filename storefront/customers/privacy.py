@@ -5,16 +5,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
+from django.contrib.contenttypes.models import ContentType
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models, transaction
 
 from storefront.catalogue.models import Category, Product, Store
-from storefront.customers.models import Customer, Erasure
+from storefront.customers.models import Customer, Erasure, Order
 
 Record = dict[str, Any]
 PUBLIC_NAMES = {Product: "external_id", Category: "path"}
 BOOKKEEPING = {"store", "user", "revision", "refresh_at", "customer_revision", "build_folder"}
+SECRETS = {"password_digest", "token"}
+PRODUCT_KEYS = {"customers.Basket.lines", "serving.Shown.products"}  # held as JSON or text
 
 
 def export_customer(customer: Customer) -> Record:
@@ -22,14 +26,16 @@ def export_customer(customer: Customer) -> Record:
 
     Tables are found through model relations, so one that a higher app adds is never left out.
     """
-    (profile,) = _records(Customer.objects.filter(pk=customer.pk), link="").values()
+    products = Product.objects.filter(store=customer.store_id).values_list("pk", "external_id")
+    ids = {str(pk): id_ for pk, id_ in products}
+    (profile,) = _records(Customer.objects.filter(pk=customer.pk), "", ids)[customer.pk]
     login = User.objects.filter(pk=customer.user_id or 0)
     known = {
         "store": customer.store.slug,
-        "customer_id": profile[0].pop("external_id"),
+        "customer_id": profile.pop("external_id"),
         "login": login.values("username", "email", "date_joined", "last_login").first(),
         "interests": list(customer.interests.values_list("path", flat=True)),
-        **profile[0],
+        **profile,
     }
     return dict(json.loads(json.dumps(known, cls=DjangoJSONEncoder)))
 
@@ -48,7 +54,11 @@ def erase(*customers: Customer) -> None:
         ],
         ignore_conflicts=True,
     )
-    Customer.objects.filter(pk__in=[customer.pk for customer in customers]).delete()
+    pks = [customer.pk for customer in customers]
+    Order.objects.filter(customer__in=pks).update(visit_id="")
+    Customer.objects.filter(pk__in=pks).delete()
+    edits = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(Customer))
+    edits.filter(object_id__in=pks).update(object_repr="An erased customer")
     logins = User.objects.filter(pk__in=[each.user_id for each in customers if each.user_id])
     logins.filter(is_staff=False, is_superuser=False, customer__isnull=True).delete()
 
@@ -60,24 +70,32 @@ def erased_among(store: Store, ids_or_emails: Iterable[str]) -> set[str]:
     return {name for name, digest in digests.items() if digest in erased}
 
 
-def _records(rows: models.QuerySet[Any], link: str) -> dict[Any, list[Record]]:
+def _records(rows: models.QuerySet[Any], link: str, ids: dict[str, str]) -> dict[Any, list[Record]]:
     """The rows by the owner that `link` names, each with the rows that depend on it in turn."""
     columns = dict(_columns(rows.model, link))
-    dependants = {name: _records(theirs, back) for name, theirs, back in _dependants(rows)}
+    dependants = {name: _records(theirs, back, ids) for name, theirs, back in _dependants(rows)}
     records = defaultdict(list)
     for pk, owner, *cells in rows.order_by("pk").values_list("pk", link or "pk", *columns):
         record = {
-            field.name: dict(field.flatchoices).get(cell, cell) if field.choices else cell
+            field.name: _readable(field, cell, ids)
             for field, cell in zip(columns.values(), cells, strict=True)
         }
         records[owner].append(record | {name: found[pk] for name, found in dependants.items()})
     return records
 
 
+def _readable(field: Any, cell: Any, ids: dict[str, str]) -> Any:
+    if str(field) not in PRODUCT_KEYS:
+        return dict(field.flatchoices).get(cell, cell) if field.choices else cell
+    if isinstance(cell, dict):
+        return {ids[pk]: value for pk, value in cell.items() if pk in ids}
+    return [ids[pk] for pk in cell.split() if pk in ids]
+
+
 def _columns(model: type[models.Model], link: str) -> Iterator[tuple[str, Any]]:
     for field in model._meta.concrete_fields:
         internal = isinstance(field, models.AutoField | models.BinaryField)
-        if not internal and field.name != link and field.name not in BOOKKEEPING:
+        if not internal and field.name != link and field.name not in BOOKKEEPING | SECRETS:
             public = PUBLIC_NAMES.get(field.related_model)  # type: ignore[arg-type]
             yield (f"{field.name}__{public}" if public else field.attname), field
 

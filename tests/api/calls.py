@@ -1,6 +1,7 @@
 """Calls the API as another site would."""
 
 import json
+from collections import defaultdict
 
 from django.test import Client
 
@@ -48,3 +49,14 @@ def fault(response):
 
 def genres(product_ids):
     return {product_id.split("-")[0] for product_id in product_ids}
+
+
+def operations(store):
+    """The method and a URL of every call in the OpenAPI document."""
+    paths = Client().get("/api/v1/openapi.json").json()["paths"]
+    assert len(paths) > 8
+    return [
+        (method.upper(), path.format_map(defaultdict(lambda: "c0", store=store)))
+        for path, methods in paths.items()
+        for method in methods
+    ]
