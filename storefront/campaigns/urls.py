@@ -1,4 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from storefront.campaigns import views
 
 app_name = "campaigns"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("advert/<token>/", views.advert, name="advert"),
+    path("mailed/<token>/", views.mailed, name="mailed"),
+    path("unsubscribe/<token>/", views.unsubscribe, name="unsubscribe"),
+]

@@ -1,14 +1,19 @@
 """Works out what the merchandisers' rules do to one request."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from recommender.arrays import Ints
+from recommender.arrays import Ints, Mask
+from storefront.catalogue.shelf import Shelf
 from storefront.serving.ask import Ask
-from storefront.serving.models import Rule
+from storefront.serving.models.rules import Rule, today
+from storefront.serving.segments import in_category, read_segments
 from storefront.serving.shopper import Shopper
 from storefront.serving.state import StoreState
+
+Condition = Callable[[Shopper, Ask], bool]
 
 
 @dataclass(frozen=True)
@@ -28,21 +33,90 @@ class Steering:
     bury: list[Effect] = field(default_factory=list)
     boost: list[Effect] = field(default_factory=list)
 
+    def admits(self, places: Ints) -> Mask:
+        """Which of these pass every block and restriction."""
+        admitted = np.ones(len(places), bool)
+        for effect in self.block:
+            admitted &= ~np.isin(places, effect.places)
+        for effect in self.restrict:
+            admitted &= np.isin(places, effect.places)
+        return admitted
+
+
+@dataclass(frozen=True)
+class ReadyRule:
+    action: str
+    effect: Effect
+    conditions: list[Condition]
+
 
 def steer(shopper: Shopper, ask: Ask) -> Steering:
     steering = Steering()
-    for rule, effect in shopper.state.held(_read_rules) if ask.rules else ():
-        getattr(steering, rule.action).append(effect)
+    for rule in shopper.state.held(read_rules).values() if ask.rules else ():
+        if all(holds(shopper, ask) for holds in rule.conditions):
+            getattr(steering, rule.action).append(rule.effect)
     return steering
 
 
-def _read_rules(state: StoreState) -> list[tuple[Rule, Effect]]:
-    shelf = state.shelf
+def read_rules(state: StoreState) -> dict[int, ReadyRule]:
     rules = Rule.objects.filter(store=state.store, enabled=True)
-    effects = []
-    for rule in rules.prefetch_related("products", "categories"):
-        named = shelf.find(product.pk for product in rule.products.all())
-        categories = shelf.find_categories(category.pk for category in rule.categories.all())
-        places = np.union1d(named, shelf.lattice.products_in(categories))
-        effects.append((rule, Effect(rule.name, places, rule.factor)))
-    return effects
+    return {
+        rule.pk: ready(
+            state,
+            rule,
+            [product.pk for product in rule.products.all()],
+            [category.pk for category in rule.categories.all()],
+        )
+        for rule in rules.prefetch_related("products", "categories")
+    }
+
+
+def ready(
+    state: StoreState, rule: Rule, products: Iterable[int], categories: Iterable[int]
+) -> ReadyRule:
+    """The rule may be unsaved, so its products and categories are given apart."""
+    shelf = state.shelf
+    places = np.union1d(
+        shelf.find(products), shelf.lattice.products_in(shelf.find_categories(categories))
+    )
+    effect = Effect(rule.name, places, rule.factor)
+    return ReadyRule(rule.action, effect, list(_conditions(state, rule)))
+
+
+def _conditions(state: StoreState, rule: Rule) -> Iterator[Condition]:
+    """The cheapest first."""
+    shelf = state.shelf
+    if rule.placement:
+        yield lambda _, ask: ask.placement == rule.placement
+    elif rule.action == Rule.Action.PIN:
+        # A pin would make "Recently viewed", "Bought together" or a search untrue.
+        yield lambda _, ask: not (ask.in_order or ask.only or ask.keywords)
+    elif rule.action == Rule.Action.RESTRICT:
+        yield lambda _, ask: not ask.in_order
+    if rule.starts_on or rule.ends_on:
+        yield lambda _, __: rule.runs_on(today(state.store))
+    if rule.page_category_id:
+        yield _on_pages_of(shelf, rule.page_category_id)
+    if rule.basket_product_id:
+        place = set(shelf.find([rule.basket_product_id]).tolist())
+        yield lambda shopper, _: not place.isdisjoint(shopper.basket.tolist())
+    if rule.basket_category_id:
+        listed = in_category(shelf, rule.basket_category_id)
+        yield lambda shopper, _: bool(listed[shopper.basket].any())
+    if rule.segment_id:
+        members = state.held(read_segments).get(rule.segment_id, ())
+        yield lambda shopper, _: shopper in members
+
+
+def _on_pages_of(shelf: Shelf, category_pk: int) -> Condition:
+    below = np.zeros(len(shelf.category_pks), bool)
+    below[shelf.find_categories([category_pk])] = True
+    while ((children := shelf.lattice.parents @ below > 0) & ~below).any():
+        below |= children
+    categories = set(shelf.category_pks[below].tolist())
+    products = set(shelf.pks[in_category(shelf, category_pk)[:-1]].tolist())
+    return lambda _, ask: (
+        not (
+            categories.isdisjoint(ask.context) and products.isdisjoint([*ask.like, *ask.along_with])
+        )
+    )

@@ -1,0 +1,90 @@
+"""Serves in proportion to the revenue plan."""
+
+import io
+import random
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from recommender.arrays import Floats, Ints
+from storefront.campaigns.draws import draw, in_proportion
+from storefront.campaigns.models import RevenuePlan
+from storefront.serving.ask import Ask
+from storefront.serving.models.rules import today
+from storefront.serving.shopper import Shopper
+from storefront.serving.state import StoreState
+
+ANYONE = 0  # stands for guests, and for customers whom the plan has not met
+PLACEMENTS = "for-you", "complete-basket", "after-checkout", "no-results", "api"
+
+
+@dataclass(frozen=True)
+class Allotment:
+    """The share of each customer's lists that each product leads. Both are primary keys."""
+
+    customers: Ints  # sorted; those of `starts`
+    starts: Ints  # where each one's products begin, and where the last one's end
+    products: Ints
+    shares: Floats
+
+    def packed(self) -> bytes:
+        np.savez(file := io.BytesIO(), **vars(self))
+        return file.getvalue()
+
+    @classmethod
+    def unpacked(cls, packed: bytes) -> Self:
+        return cls(**np.load(io.BytesIO(packed)))
+
+    def of(self, customer_pk: int) -> list[tuple[int, float]]:
+        at = int(self.customers.searchsorted(customer_pk))
+        if at == len(self.customers) or self.customers[at] != customer_pk:
+            at = ANYONE
+        cells = slice(self.starts[at], self.starts[at + 1])
+        return list(zip(self.products[cells].tolist(), self.shares[cells].tolist(), strict=True))
+
+
+@dataclass(frozen=True)
+class Running:
+    plan: RevenuePlan
+    allotment: Allotment | None
+    capped: frozenset[int]  # these appear only where the plan puts them
+    full: frozenset[int]
+
+
+def planned(shopper: Shopper, ask: Ask, pins: bool = True) -> Ask:
+    for running in shopper.state.held(_read_plans).get(ask.placement, ()):
+        if running.plan.runs_on(today(shopper.state.store)):
+            narrowed = ask.among is not None or ask.keywords or ask.context
+            if narrowed or not pins:
+                return replace(ask, exclude=[*ask.exclude, *running.full])
+            chosen = _drawn(shopper, running)
+            left_out = running.capped.difference(chosen)
+            return replace(ask, pins=[*ask.pins, *chosen], exclude=[*ask.exclude, *left_out])
+    return ask
+
+
+def _drawn(shopper: Shopper, running: Running) -> list[int]:
+    if running.allotment is None:
+        return []
+    who = shopper.customer_pk if shopper.personalised else None
+    drawn = draw(running.plan.pk, shopper.visit) if shopper.visit else random.random()
+    chosen = in_proportion(running.allotment.of(who or ANYONE), drawn)
+    return [pk for pk in chosen if pk not in running.full]
+
+
+def _read_plans(state: StoreState) -> dict[str, list[Running]]:
+    plans = RevenuePlan.objects.filter(
+        store=state.store, active=True, ends_on__gte=today(state.store)
+    )
+    by_placement: dict[str, list[Running]] = {}
+    for plan in plans:
+        capped = plan.quotas.filter(maximum__isnull=False)
+        running = Running(
+            plan,
+            Allotment.unpacked(bytes(plan.allotment)) if plan.allotment else None,
+            frozenset(quota.product_id for quota in capped),
+            frozenset(quota.product_id for quota in capped if quota.full),
+        )
+        by_placement.setdefault(plan.placement, []).append(running)
+    return by_placement

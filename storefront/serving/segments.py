@@ -1,0 +1,57 @@
+"""Which of the store's segments a shopper is in. No statement runs once they are held."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recommender.arrays import Mask
+from recommender.data.events import PURCHASE
+from storefront.catalogue.shelf import Shelf
+from storefront.serving.models.rules import Segment
+from storefront.serving.shopper import Shopper
+from storefront.serving.state import StoreState
+
+
+@dataclass(frozen=True)
+class Members:
+    segment: Segment
+    values: frozenset[str]
+    bought: Mask | None  # over the shelf
+
+    def __contains__(self, shopper: Shopper) -> bool:
+        segment = self.segment
+        if segment.standing and segment.standing != standing(shopper):
+            return False
+        if segment.attribute:
+            stated = shopper.demographics.get(segment.attribute, "")
+            if str(stated).strip().casefold() not in self.values:
+                return False
+        history = shopper.history
+        return self.bought is None or bool(
+            self.bought[history.product[history.kind == PURCHASE]].any()
+        )
+
+
+def standing(shopper: Shopper) -> str:
+    """One who turned personalisation off counts as a guest."""
+    if shopper.customer_pk is None or not shopper.personalised:
+        return Segment.Standing.GUEST
+    return Segment.Standing.BUYER if PURCHASE in shopper.history.kind else Segment.Standing.NEW
+
+
+def read_segments(state: StoreState) -> dict[int, Members]:
+    return {
+        segment.pk: Members(
+            segment,
+            frozenset(value.strip().casefold() for value in segment.values.split("|")) - {""},
+            in_category(state.shelf, segment.bought_in_id) if segment.bought_in_id else None,
+        )
+        for segment in Segment.objects.filter(store=state.store)
+    }
+
+
+def in_category(shelf: Shelf, category_pk: int) -> Mask:
+    """Has a last, false cell, which is where a deleted product's place of -1 points."""
+    mask = np.zeros(len(shelf) + 1, bool)
+    mask[shelf.lattice.products_in(shelf.find_categories([category_pk]))] = True
+    return mask
