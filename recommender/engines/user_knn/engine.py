@@ -1,0 +1,120 @@
+"""Collaborative filtering (chapter §4): what like-minded customers think of a product."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from recommender.arrays import Floats, Ints, Sparse, floats, ints, positions, row, top
+from recommender.data.dataset import Dataset
+from recommender.engines.base import Engine
+from recommender.engines.similarity import Neighbour, Neighbourhood
+from recommender.engines.user_knn.config import UserKnnConfig
+from recommender.engines.user_knn.crowd import Crowd
+from recommender.engines.user_knn.space import Axes
+from recommender.query import Query
+from recommender.scores import Basis, Scores
+
+MOST_MEMBERS = 30_000
+
+
+class Circle(NamedTuple):
+    """The active customer and their neighbours."""
+
+    crowd: Crowd
+    active: Sparse
+    members: Ints
+    alike: Floats
+
+    def project(self) -> Floats:
+        return self.crowd.project(self.active, self.members, self.alike)
+
+
+@dataclass(frozen=True)
+class UserKnn(Engine):
+    """Neighbours are found at each request, so no customers × customers matrix exists."""
+
+    name = "user-knn"
+    summary = "What the customers with the most similar ratings or purchases liked."
+    limit = (
+        f"Neighbours come from the {MOST_MEMBERS:,} most recently active shoppers. "
+        "An aggregate neighbourhood costs one search for each neighbour."
+    )
+
+    config: UserKnnConfig
+    raters: Crowd | None
+    choosers: Crowd
+
+    @classmethod
+    def unsuited(cls, data: Dataset) -> str | None:
+        chosen = data.ratings if data.rated else data.shopper_products()
+        if np.bincount(chosen.indices).max(initial=0) < 2:
+            return "No two shoppers have a product in common yet, so none can be compared."
+        return None
+
+    @classmethod
+    def fit(cls, data: Dataset, config: UserKnnConfig, seed: int) -> Self:
+        events = data.events
+        chosen = data.shopper_products(2 * config.days(data))
+        customers, idle = np.empty(chosen.shape[0], np.int32), np.full(chosen.shape[0], np.inf)
+        customers[events.shopper] = events.customer
+        np.minimum.at(idle, events.shopper, events.age.astype(np.float64))
+
+        def latest(eligible: Ints) -> Ints:
+            return np.sort(eligible[top(-idle[eligible], MOST_MEMBERS)])
+
+        # One who chose a single product has nothing to add to it.
+        rows = latest(np.flatnonzero(np.diff(chosen.indptr) > 1))
+        choosers = Crowd.of(Axes(config, False, 0.5), customers[rows], chosen[rows], seed)
+        if not data.rated:
+            return cls(data, config, None, choosers)
+        rating = np.flatnonzero(np.diff(data.ratings.indptr))
+        known = customers[latest(np.flatnonzero(np.isin(customers, rating)))]
+        axes = Axes(config, True, sum(data.scale) / 2)
+        return cls(data, config, Crowd.of(axes, known, data.ratings[known], seed), choosers)
+
+    def score(self, query: Query) -> Scores:
+        circle = self._circle(query)
+        projected = circle.project()
+        found = np.flatnonzero(np.isfinite(projected))
+        if circle.crowd.rated:
+            return Scores.of_ratings(found, projected[found], self.data.scale, Basis.TASTE)
+        return Scores.of(found, projected[found].clip(0, 1), Basis.PEERS)
+
+    def predict(self, query: Query, products: Ints) -> Floats:
+        if circle := self._by_ratings(query):
+            return circle.project()[products].clip(*self.data.scale)
+        return super().predict(query, products)
+
+    def related(self, query: Query) -> tuple[Ints, Floats]:
+        circle = self._circle(query)
+        customers = circle.crowd.customers[circle.members]
+        alike = (customers >= 0) & (circle.alike > 0)
+        return ints(customers[alike]), floats(circle.alike[alike])
+
+    def explain(self, query: Query, product: int) -> Neighbourhood | None:
+        circle = self._circle(query)
+        crowd, neighbours = circle.crowd, []
+        for member, alike in zip(circle.members.tolist(), circle.alike.tolist(), strict=True):
+            products, values = row(crowd.preferences, member)
+            if (at := positions(products, [product])[0]) >= 0:
+                neighbours.append(Neighbour(int(crowd.customers[member]), alike, float(values[at])))
+        if not neighbours:
+            return None
+        rating = float(self.predict(query, ints([product]))[0]) if crowd.rated else None
+        return Neighbourhood(True, self.config.similarity, rating, len(circle.members), neighbours)
+
+    def _circle(self, query: Query) -> Circle:
+        """By ratings where they find neighbours, otherwise by what the shopper chose."""
+        return self._by_ratings(query) or _around(
+            self.choosers, query, *query.liked(self.data.scale, 2 * self.config.days(self.data))
+        )
+
+    def _by_ratings(self, query: Query) -> Circle | None:
+        circle = self.raters and _around(self.raters, query, *query.history.ratings)
+        return circle if circle and len(circle.members) else None
+
+
+def _around(crowd: Crowd, query: Query, products: Ints, preferences: Floats) -> Circle:
+    active = crowd.one_row(products, preferences)
+    return Circle(crowd, active, *crowd.neighbours(active, query.customer))
