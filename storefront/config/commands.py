@@ -1,5 +1,6 @@
 """What the `ira` commands share."""
 
+import sqlite3
 from typing import Any
 
 from django.conf import settings
@@ -33,14 +34,16 @@ class IraCommand(BaseCommand):
     """Migrates the embedded database first, and reports bad input without a traceback."""
 
     requires_system_checks: list[str] = []
+    opens_database = True
 
     def execute(self, *args: Any, **options: Any) -> str | None:
-        prepare_database()
+        if self.opens_database:
+            prepare_database()
         try:
             return super().execute(*args, **options)
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from error
-        except OperationalError as error:
+        except (OperationalError, sqlite3.OperationalError) as error:
             raise CommandError(redacted(f"The database failed: {error}")) from error
         except BrokenPipeError:
             raise

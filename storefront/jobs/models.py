@@ -31,6 +31,12 @@ class Job(models.Model):
     def __str__(self) -> str:
         return f"{self.kind} {self.store}".strip()
 
+    @property
+    def title(self) -> str:
+        """For staff, such as "Build horting"."""
+        subject = self.arguments.get("engine", "")
+        return f"{self.kind.replace('-', ' ').capitalize()} {subject}".strip()
+
     def report(self, progress: float, message: str = "") -> None:
         self.progress, self.message = progress, message
         Job.objects.filter(pk=self.pk).update(progress=progress, message=message)

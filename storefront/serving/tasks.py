@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from django.db.models import Max
 from django.utils import timezone
 
 from storefront.catalogue.models import Store
@@ -10,9 +9,10 @@ from storefront.customers.models import Customer
 from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue
 from storefront.jobs.registry import every, handler
-from storefront.serving.models import Snapshot
+from storefront.serving import upkeep  # noqa: F401 (it registers its chores)
+from storefront.serving.models import Build, Snapshot
+from storefront.serving.snapshot_files import is_intact
 
-REBUILD_PERIOD = timedelta(hours=24)
 CUSTOMERS_PER_SHARD = 2_000
 REFRESH_BATCH = 500
 
@@ -26,25 +26,33 @@ def rebuild_store(job: Job, engines: list[str] | None = None) -> None:
 
     job.report(0.1, "Reading the store")
     snapshot = take_snapshot(Store.named(job.store))
-    for name in build_order(engines):
+    for name in build_order(engines, snapshot):
         enqueue("build", job.store, snapshot=snapshot.pk, engine=name)
     job.report(1, "Snapshot taken")
 
 
 @handler("build", "slow")
 def build_one_engine(job: Job, snapshot: int, engine: str) -> None:
-    from storefront.serving.rebuild import build_engine, prune
+    from storefront.serving.rebuild import build_engine, newest_published, prune
 
-    source = Snapshot.objects.filter(pk=snapshot).select_related("store").first()
+    store = Store.named(job.store)
+    source = Snapshot.objects.filter(pk=snapshot, store=store).first()
+    if source is None and not Build.objects.filter(
+        engine=engine, store=store, snapshot_id__gt=snapshot
+    ):
+        source = newest_published(store)
     if source is None:
         job.report(1, "Overtaken by a newer rebuild")
-        return
-    job.report(0.1, f"Building {engine}")
-    build = build_engine(source, engine)
-    job.report(1, f"{engine}: {build.unsuited or f'built in {build.seconds:.1f} s'}")
-    prune(source.store)
-    if engine == "auto":
-        queue_prestoring(source.store)
+    elif not all(is_intact(f"{source.folder}/{part}") for part in ("data", "keys")):
+        enqueue("rebuild", store.slug)
+        job.report(1, "The snapshot is damaged, so a new one will be taken")
+    else:
+        job.report(0.1, f"Building {engine}")
+        build = build_engine(source, engine)
+        job.report(1, build.unsuited or f"Built in {build.seconds:.1f} s")
+        prune(store)
+        if engine == "auto":
+            queue_prestoring(store)
 
 
 def queue_prestoring(store: Store) -> None:
@@ -73,9 +81,7 @@ def refresh_lists(job: Job) -> None:
     due = Customer.objects.filter(refresh_at__lte=timezone.now(), store__slug=job.store)
     pks = list(due.order_by("-refresh_at").values_list("pk", flat=True)[:REFRESH_BATCH])
     prestore(store_state(Store.named(job.store).slug), pks)
-    due.filter(pk__in=pks).update(
-        refresh_at=None
-    )  # one who acted meanwhile is due later, and stays
+    due.filter(pk__in=pks).update(refresh_at=None)  # one who acted meanwhile is due later
     job.report(1, f"Refreshed {len(pks):,} lists")
 
 
@@ -84,10 +90,3 @@ def queue_refreshes() -> None:
     due = Customer.objects.filter(refresh_at__lte=timezone.now())
     for slug in due.values_list("store__slug", flat=True).distinct():
         enqueue("refresh", slug)
-
-
-@every(timedelta(minutes=10))
-def queue_nightly_rebuilds() -> None:
-    for store in Store.objects.annotate(latest=Max("snapshot__created_at")):
-        if store.latest is None or store.latest < timezone.now() - REBUILD_PERIOD:
-            enqueue("rebuild", store.slug)

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from itertools import count
 
 from django.db import connection
 
@@ -11,8 +12,10 @@ from storefront.catalogue.models import Store
 from storefront.jobs.dispatch import keep_sending
 from storefront.serving.shown import keep_flushing
 from storefront.serving.state import store_state
+from storefront.serving.upkeep import prune_cache
 
 WATCH_SECONDS = 2
+TURNS_BETWEEN_PRUNINGS = 300
 MOST_START_SECONDS = 20
 log = logging.getLogger(__name__)
 _warmed: set[str] = set()
@@ -39,11 +42,17 @@ def warm_stores() -> None:
 
 
 def _keep_warm() -> None:
-    while True:
+    failing = False
+    for turn in count():
         try:
             warm_stores()
+            if turn % TURNS_BETWEEN_PRUNINGS == 0:  # a web node may have no scheduler
+                prune_cache()
+            failing = False
         except Exception:
-            log.exception("Warming up failed")
+            if not failing:
+                log.exception("Warming up failed")
+            failing = True
             connection.close()
         _started.set()
         time.sleep(WATCH_SECONDS)

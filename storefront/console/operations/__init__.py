@@ -1,6 +1,11 @@
-from django.urls import URLPattern
+from django.urls import path
 
 from storefront.console.frame import Link
+from storefront.console.operations import views
 
-LINKS: list[Link] = []
-urlpatterns: list[URLPattern] = []
+LINKS = [Link("Jobs", "console:jobs")]
+urlpatterns = [
+    path("jobs/", views.jobs, name="jobs"),
+    path("jobs/rebuild/", views.rebuild, name="rebuild"),
+    path("jobs/<int:job>/retry/", views.retry, name="retry-job"),
+]

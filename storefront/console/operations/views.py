@@ -1,0 +1,84 @@
+"""The jobs page: what runs, what waits, what failed, and how fresh the snapshots are."""
+
+from datetime import timedelta
+
+from django.contrib import messages
+from django.db.models import Min, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from storefront.console.frame import page, store_view
+from storefront.jobs import queue
+from storefront.jobs.models import Job
+from storefront.serving.state import StoreState
+from storefront.serving.upkeep import REBUILD_PERIOD, rebuild_jobs
+
+ROWS = 20
+STALLED_AFTER = timedelta(seconds=30)
+
+
+@store_view
+def jobs(request: HttpRequest, state: StoreState) -> HttpResponse:
+    now, own = timezone.now(), _jobs_of(state)
+    waiting, failed = own.filter(state=Job.State.WAITING), own.filter(state=Job.State.FAILED)
+    running = list(own.filter(state=Job.State.RUNNING).order_by("pk"))
+    oldest = waiting.filter(due_at__lte=now).aggregate(at=Min("due_at"))["at"]
+    anyone_works = Job.objects.filter(alive_at__gt=now - STALLED_AFTER)
+    auto = state.builds.get("auto")
+    finished = own.filter(state=Job.State.DONE).exclude(kind="refresh")  # one every few seconds
+    return page(
+        request,
+        state,
+        "operations/jobs.html",
+        "status",
+        current=[*running, *waiting.order_by("due_at", "pk")[:ROWS]],
+        waiting_count=waiting.count(),
+        queue_age=duration(now - oldest) if oldest else "",
+        stalled=oldest and oldest < now - STALLED_AFTER and not anyone_works.exists(),
+        snapshot_age=duration(now - auto.snapshot.created_at) if auto else "",
+        snapshot_stale=auto and auto.snapshot.created_at < now - 1.5 * REBUILD_PERIOD,
+        builds=[
+            (build, duration(now - build.snapshot.created_at)) for build in state.builds.values()
+        ],
+        failed=failed.order_by("-pk")[:ROWS],
+        failed_count=failed.count(),
+        finished=[
+            (job, duration(now - (job.finished_at or now)))
+            for job in finished.order_by("-pk")[:ROWS]
+        ],
+    )
+
+
+@store_view
+@require_POST
+def rebuild(request: HttpRequest, state: StoreState) -> HttpResponse:
+    busy = rebuild_jobs().filter(store=state.store.slug).exists()
+    queue.enqueue("rebuild", state.store.slug)
+    when = "after the one under way" if busy else "now"
+    messages.success(request, f"A rebuild starts {when}. The shop keeps serving meanwhile.")
+    return redirect("console:jobs", state.store.slug)
+
+
+@store_view
+@require_POST
+def retry(request: HttpRequest, state: StoreState, job: int) -> HttpResponse:
+    if queue.retry(_jobs_of(state).filter(pk=job)):
+        messages.success(request, "The job is queued again.")
+    else:
+        messages.info(request, "That job is no longer among the failed ones.")
+    return redirect("console:jobs", state.store.slug)
+
+
+def duration(time: timedelta) -> str:
+    seconds = max(0, int(time.total_seconds()))
+    for unit, length in (("days", 86_400), ("h", 3_600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds // length} {unit}"
+    return f"{seconds} s"
+
+
+def _jobs_of(state: StoreState) -> QuerySet[Job]:
+    """With the site's own, which belong to no store."""
+    return Job.objects.filter(store__in=(state.store.slug, ""))
