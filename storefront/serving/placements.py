@@ -16,6 +16,7 @@ class Kind:
     engine: str = "auto"
     rotates: bool = True
     fixed: dict[str, Any] = field(default_factory=dict)  # parts of the `Ask` that define it
+    length: int = 6
 
 
 def _only(basis: Basis) -> dict[str, Any]:
@@ -36,7 +37,7 @@ KINDS = {
     "after-checkout": Kind("To go with your order"),
     "no-results": Kind("You might like these"),
     "promotions": Kind("Offers picked for you"),
-    "api": Kind("API"),
+    "api": Kind("API", length=10),
 }
 
 
@@ -62,7 +63,7 @@ def _read_placements(state: StoreState) -> dict[str, Placement]:
     placements = {}
     for name, kind in KINDS.items():
         placements[name] = Placement(
-            store=state.store, name=name, title=kind.title, engine=kind.engine
+            store=state.store, name=name, title=kind.title, engine=kind.engine, length=kind.length
         )
         if not kind.rotates:
             placements[name].most_visits = 0

@@ -1,4 +1,45 @@
-from django.urls import URLPattern
+from django.urls import include, path
+
+from storefront.shop.views import (
+    account,
+    basket,
+    browse,
+    demo,
+    feedback,
+    home,
+    product,
+    quiz,
+    signing,
+)
 
 app_name = "shop"
-urlpatterns: list[URLPattern] = []
+in_store = [
+    path("", home.home, name="home"),
+    path("products/<path:product_id>/", product.product, name="product"),
+    path("pictures/<int:pk>.svg", product.picture, name="picture"),
+    path("browse/", browse.everything, name="browse"),
+    path("categories/", browse.categories, name="categories"),
+    path("categories/<int:pk>/", browse.category, name="category"),
+    path("search/", browse.results, name="search"),
+    path("suggest/", browse.suggestions, name="suggest"),
+    path("feedback/", feedback.feedback, name="feedback"),
+    path("basket/", basket.basket, name="basket"),
+    path("checkout/", basket.checkout, name="checkout"),
+    path("orders/<slug:number>/", basket.receipt, name="order"),
+    path("quiz/", quiz.interests, name="quiz"),
+    path("quiz/rate/", quiz.ratings, name="quiz-rate"),
+    path("sign-in/", signing.sign_in, name="sign-in"),
+    path("sign-up/", signing.sign_up, name="sign-up"),
+    path("sign-out/", signing.sign_out, name="sign-out"),
+    path("shop-as/", demo.shop_as, name="shop-as"),
+    path("engine/", demo.switch_engine, name="engine"),
+    path("account/", account.account, name="account"),
+    path("account/forget/", account.forget_views, name="forget"),
+    path("account/download/", account.download, name="download"),
+    path("account/erase/", account.erase_account, name="erase"),
+    path("privacy/", account.privacy, name="privacy"),
+]
+urlpatterns = [
+    path("", home.landing, name="landing"),
+    path("<slug:store>/", include(in_store)),
+]

@@ -1,0 +1,76 @@
+"""Turns a basket into an order. No payment is taken."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import F
+
+from storefront.catalogue.models import OFFERED, Product, Store
+from storefront.customers.baskets import check_available, locked
+from storefront.customers.models import Event, Order, OrderLine
+from storefront.customers.recording import record
+
+
+def total_of(lines: Iterable[OrderLine]) -> Decimal:
+    """Lines without a price add nothing."""
+    return sum((line.price * line.quantity for line in lines if line.price), Decimal(0))
+
+
+def line_for(product: Product, quantity: int) -> OrderLine:
+    return OrderLine(product=product, name=product.name, price=product.price, quantity=quantity)
+
+
+@transaction.atomic
+def place_order(store: Store, basket_pk: int, stamp: str, total: Decimal, visit_id: str) -> Order:
+    """Orders exactly what the shopper reviewed: the contents that `stamp` names, at `total`.
+
+    The stamp becomes the order's number, so sending it again returns the same order.
+    """
+    basket = locked(basket_pk)
+    if placed := Order.objects.filter(store=store, number=stamp).first():
+        return placed
+    if basket.stamp != stamp:
+        raise ValidationError("Your basket changed in another tab. Please check it again.")
+    lines = _reserve(store, basket.quantities)
+    if total_of(lines) != total:
+        raise ValidationError("A price has changed. Please check your basket again.")
+    buyer = {"customer_id": basket.customer_id, "visit_id": visit_id}
+    order = Order.objects.create(store=store, number=stamp, **buyer)
+    for line in lines:
+        line.order = order
+    OrderLine.objects.bulk_create(lines)
+    record(store, [_purchase(order, line) for line in lines])
+    basket.fill({})
+    return order
+
+
+def _reserve(store: Store, quantities: dict[int, int]) -> list[OrderLine]:
+    """Lowers counted stock. Processes reread the catalogue only if something sells out."""
+    products = Product.objects.filter(store=store, pk__in=quantities)
+    wanted = list(products.select_for_update().order_by("pk"))
+    if not wanted:
+        raise ValidationError("Your basket is empty.")
+    on_offer = set(products.filter(OFFERED).values_list("pk", flat=True))
+    for product in wanted:
+        if product.pk not in on_offer:
+            raise ValidationError(f"Sorry, {product.name} is no longer available.")
+        check_available(product, quantities[product.pk])
+        if product.stock is not None:
+            products.filter(pk=product.pk).update(stock=F("stock") - quantities[product.pk])
+    if any(product.stock == quantities[product.pk] for product in wanted):
+        store.touch(catalogue=True)
+    return [line_for(product, quantities[product.pk]) for product in wanted]
+
+
+def _purchase(order: Order, line: OrderLine) -> Event:
+    return Event(
+        kind=Event.Kind.PURCHASE,
+        customer_id=order.customer_id,
+        visit_id=order.visit_id,
+        order_id=order.number,
+        product_id=line.product_id,
+        quantity=line.quantity,
+        price=line.price,
+    )

@@ -1,0 +1,62 @@
+"""The categories as a shopper meets them: only those with something on offer, largest first."""
+
+from dataclasses import dataclass, field
+
+from recommender.arrays import Ints, row
+from storefront.catalogue.models import PATH_SEPARATOR
+from storefront.catalogue.shelf import Shelf
+
+
+@dataclass(eq=False)
+class Aisle:
+    pk: int
+    number: int  # in the lattice
+    path: str
+    size: int
+    url: str
+    children: list["Aisle"] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return last_name(self.path)
+
+
+def last_name(path: str) -> str:
+    return path.rpartition(PATH_SEPARATOR)[2]
+
+
+class Aisles:
+    def __init__(self, shelf: Shelf, base_url: str) -> None:
+        self.shelf = shelf
+        lattice = shelf.lattice
+        sizes = (lattice.category_products @ shelf.offered.astype(int)).astype(int).tolist()
+        self.numbered = [
+            Aisle(pk, number, lattice.paths[number], sizes[number], f"{base_url}{pk}/")
+            for number, pk in enumerate(shelf.category_pks.tolist())
+        ]
+        self.by_pk = {aisle.pk: aisle for aisle in self.numbered}
+        self.by_path = {aisle.path: aisle for aisle in self.numbered}
+        self.stocked = sorted(
+            (aisle for aisle in self.numbered if aisle.size), key=lambda a: (-a.size, a.path)
+        )
+        self.departments = list[Aisle]()
+        for aisle in self.stocked:
+            parents = row(lattice.parents, aisle.number)[0].tolist()
+            for siblings in [self.numbered[p].children for p in parents] or [self.departments]:
+                siblings.append(aisle)
+
+    def trail(self, aisle: Aisle) -> list[Aisle]:
+        """From its department down to itself."""
+        above = self.by_path.get(aisle.path.rpartition(PATH_SEPARATOR)[0])
+        return [*self.trail(above), aisle] if above else [aisle]
+
+    def of_product(self, place: int) -> list[Aisle]:
+        """Those that list it. First comes the one under the largest department, the deepest."""
+        listing = row(self.shelf.lattice.product_categories, place)[0].tolist()
+        trails = [self.trail(self.numbered[number]) for number in listing]
+        trails.sort(key=lambda trail: (-trail[0].size, -len(trail)))
+        return [trail[-1] for trail in trails]
+
+    def products(self, aisle: Aisle) -> Ints:
+        places = row(self.shelf.lattice.category_products, aisle.number)[0]
+        return places[self.shelf.offered[places]]

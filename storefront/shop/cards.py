@@ -1,0 +1,128 @@
+"""Product cards and the strips that hold them.
+
+This is the only markup written in Python: a page has dozens of cards, and the template engine
+would spend longer on them than the rest of the request takes. Whatever comes from the catalogue
+or the request goes through `escape`.
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+from html import escape
+
+from django.utils.safestring import SafeString, mark_safe
+
+from recommender.data.events import DISLIKE
+from storefront.serving.ask import Answer, Item
+from storefront.shop.stars import STARS, stars_of
+from storefront.shop.visit import Visit
+from storefront.shop.wares import Ware
+
+EAGER_PICTURES = 6
+
+
+class Cards:
+    def __init__(self, visit: Visit) -> None:
+        self.visit, self.front = visit, visit.front
+        self.scale, self.renown = visit.store.scale, visit.front.renown
+        self._drawn = 0
+
+    @cached_property
+    def own_stars(self) -> dict[int, int]:
+        places, ratings = self.visit.shopper.history.ratings
+        pairs = zip(places.tolist(), ratings.tolist(), strict=True)
+        return {place: max(1, int(stars_of(value, self.scale) + 0.5)) for place, value in pairs}
+
+    @cached_property
+    def disliked(self) -> set[int]:
+        history = self.visit.shopper.history
+        return set(history.product[history.kind == DISLIKE].tolist())
+
+    @cached_property
+    def hidden_fields(self) -> SafeString:
+        """What every form that acts and comes back to this page must send."""
+        fields = {
+            "csrfmiddlewaretoken": self.visit.csrf_token,
+            "next": self.visit.request.get_full_path(),
+            "shopper": self.visit.who.customer_id,
+        }
+        return mark_safe("".join(_hidden(name, value) for name, value in fields.items()))
+
+    def grid(self, wares: Iterable[Ware], anchor: str = "results") -> SafeString:
+        cards = "".join([self._card(ware) for ware in wares])
+        return self._form(f'<ul class="cards grid">{cards}</ul>', anchor) if cards else SafeString()
+
+    def strip(self, answer: Answer, anchor: str) -> SafeString:
+        items = {item.pk: item for item in answer.items}
+        wares = self.front.wares.get(items)
+        cards = "".join([self._card(ware, items[ware.pk], answer.id) for ware in wares])
+        return self._form(f'{_hidden("from", answer.id)}<ul class="cards">{cards}</ul>', anchor)
+
+    def verdict(self, ware: Ware) -> SafeString:
+        """The stars and "not for me" of a product's own page."""
+        name = escape(ware.name)
+        refusal = f'<button class="link" name="dislike" value="{ware.pk}">Not for me</button>'
+        if ware.place in self.disliked or ware.place in self.own_stars:
+            said = "“not for me”" if ware.place in self.disliked else "my rating"
+            refusal = f'<button class="link" name="forget" value="{ware.pk}">Undo {said}</button>'
+        return self._form(f'<div class="verdict">{self._stars(ware, name)}{refusal}</div>', "main")
+
+    def average(self, ware: Ware) -> str:
+        """In stars, or blank if nobody has rated it."""
+        if not self.renown.raters[ware.place]:
+            return ""
+        return f"{stars_of(float(self.renown.average[ware.place]), self.scale):.1f}"
+
+    def _form(self, body: str, anchor: str) -> SafeString:
+        action = self.front.urls["feedback"]
+        return mark_safe(
+            f'<form method="post" action="{action}" hx-post="{action}">'
+            f"{self.hidden_fields}{_hidden('anchor', anchor)}{body}</form>"
+        )
+
+    def _card(self, ware: Ware, item: Item | None = None, shown: str = "") -> str:
+        name, self._drawn = escape(ware.name), self._drawn + 1
+        loading = "lazy" if self._drawn > EAGER_PICTURES else "eager"
+        marks = why = refusal = verdict = ""
+        if item:
+            marks = f' data-recommended="{escape(ware.id)}"'
+            why = f'<p class="why" title="{escape(item.reason)}">{escape(item.reason)}</p>'
+            refusal = (
+                f'<button class="refuse" name="dislike" value="{ware.pk}" title="Not for me" '
+                f'aria-label="Not for me: {name}"></button>'
+            )
+        if self.visit.who.personalised:
+            verdict = f'<div class="verdict">{self._stars(ware, name)}{refusal}</div>'
+        link = f"{ware.url}?from={shown}" if shown else ware.url
+        return (
+            f'<li class="card"{marks}><a href="{link}"><span class="tile">'
+            f'<img src="{escape(ware.picture)}" data-drawing="{ware.drawing}" alt="" '
+            f'width="400" height="400" loading="{loading}"></span>'
+            f'<span class="name">{name}</span></a><p class="byline">{escape(ware.byline)}</p>'
+            f'<p class="facts"><b>{escape(ware.price)}</b>{self._score(ware, item)}</p>'
+            f'{why}{verdict}<button class="add" id="add-{ware.pk}" name="add" value="{ware.pk}" '
+            f'title="Add to basket" aria-label="Add {name} to basket"></button></li>'
+        )
+
+    def _score(self, ware: Ware, item: Item | None) -> str:
+        """A projection needs some ratings of the shopper's own; otherwise the plain average."""
+        if item and item.rating is not None and self.own_stars:
+            stars = stars_of(item.rating, self.scale)
+            return f'<span class="projected" title="Projected rating">★ {stars:.1f} for you</span>'
+        average = self.average(ware)
+        return average and f'<span class="average" title="Average rating">★ {average}</span>'
+
+    def _stars(self, ware: Ware, name: str) -> str:
+        given = self.own_stars.get(ware.place)
+        buttons = [
+            f'<button id="rate-{ware.pk}-{stars}" name="rate" value="{ware.pk}:{stars}" '
+            f'aria-label="{stars} of 5 stars" '
+            f'aria-pressed="{"true" if stars == given else "false"}"></button>'
+            for stars in STARS
+        ]
+        return (
+            f'<span class="stars" role="group" aria-label="Rate {name}">{"".join(buttons)}</span>'
+        )
+
+
+def _hidden(name: str, value: str) -> str:
+    return f'<input type="hidden" name="{name}" value="{escape(value)}">'

@@ -1,0 +1,60 @@
+"""What every page of one store shares. A process keeps it until the store is touched."""
+
+import zlib
+from functools import cached_property
+
+import numpy as np
+from django.template.loader import render_to_string
+from django.urls import reverse
+
+from recommender.arrays import Ints
+from recommender.registry import ENGINES
+from storefront.serving.state import StoreState
+from storefront.shop.aisles import Aisles
+from storefront.shop.renown import Renown, read_renown
+from storefront.shop.wares import Wares
+
+PAGES = (
+    "home browse categories search suggest basket checkout feedback quiz quiz-rate engine "
+    "sign-in sign-up sign-out shop-as account forget download erase privacy"
+).split()
+DEMO_THEMES = ("media", "computers")
+THEMES = ("rose", "forest", "ocean", "plum")
+MOST_IN_MENU = 8
+
+
+class Front:
+    def __init__(self, state: StoreState) -> None:
+        self.state, store = state, state.store
+        # Reversing a URL costs more than rendering a card, so each is reversed once.
+        self.urls = {
+            name.replace("-", "_"): reverse(f"shop:{name}", args=[store.slug]) for name in PAGES
+        }
+        self.aisles = Aisles(state.shelf, self.urls["categories"])
+        self.wares = Wares(state, self.aisles, self.urls["home"])
+        self.offered = np.flatnonzero(state.shelf.offered)
+        self.priced = bool(np.isfinite(state.shelf.price).any())
+        built = {name for name, build in state.builds.items() if not build.unsuited}
+        self.engines = [name for name in ENGINES if name in built] if store.is_demo else []
+        self.theme = THEMES[zlib.crc32(store.slug.encode()) % len(THEMES)]
+        if store.is_demo and store.slug in DEMO_THEMES:
+            self.theme = store.slug
+
+    @property
+    def renown(self) -> Renown:
+        return self.state.held(read_renown)
+
+    @cached_property
+    def name_ranks(self) -> Ints:
+        names = [name.casefold() for name in self.state.shelf.names]
+        return np.argsort(sorted(range(len(names)), key=names.__getitem__))
+
+    @cached_property
+    def chrome(self) -> dict[str, str]:
+        """The parts of the page that are the same for every shopper, rendered once."""
+        menu = self.aisles.departments[:MOST_IN_MENU]
+        context = {"store": self.state.store, "urls": self.urls, "menu": menu}
+        return {
+            part: render_to_string(f"shop/chrome.html#{part}", context)
+            for part in ("head", "brand", "menu", "footer")
+        }

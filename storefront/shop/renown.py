@@ -1,0 +1,46 @@
+"""How well known and how well rated each product is, by the latest snapshot."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recommender.arrays import Floats, Ints, last_of_each, top
+from recommender.data.events import PURCHASE, RATING
+from storefront.serving.state import StoreState
+
+PRIOR_RATINGS = 5
+
+
+@dataclass(frozen=True)
+class Renown:
+    """By shelf place."""
+
+    popularity: Floats  # purchases and ratings
+    raters: Ints
+    average: Floats  # NaN without ratings
+    standing: Floats  # the average, shrunk so that one five-star rating tops no list
+
+    def best_known(self, places: Ints, count: int) -> Ints:
+        return places[top(self.popularity[places], count)]
+
+
+def read_renown(state: StoreState) -> Renown:
+    size, frame = len(state.shelf), state.frame
+    if frame is None:
+        return Renown(np.zeros(size), np.zeros(size, int), np.full(size, np.nan), np.zeros(size))
+    events = frame.data.events
+
+    def sums(rows: Ints, weights: Floats | None = None) -> Floats:
+        return np.bincount(events.product[rows], weights, frame.data.n_products + 1)[frame.to_data]
+
+    rated = np.flatnonzero((events.kind == RATING) & (events.customer >= 0))
+    pairs = events.customer[rated].astype(np.int64) << 32 | events.product[rated]
+    rated = rated[last_of_each(pairs)]
+    raters, total = sums(rated), sums(rated, events.value[rated])
+    overall = total.sum() / max(raters.sum(), 1)
+    return Renown(
+        raters + sums(np.flatnonzero(events.kind == PURCHASE)),
+        raters,
+        np.divide(total, raters, out=np.full(size, np.nan), where=raters > 0),
+        np.where(raters > 0, (total + PRIOR_RATINGS * overall) / (raters + PRIOR_RATINGS), -np.inf),
+    )

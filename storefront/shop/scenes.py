@@ -1,0 +1,59 @@
+"""The "behind the scenes" panel of a demo store: what a page's lists were made from, and how."""
+
+from dataclasses import dataclass
+from html import escape
+
+import numpy as np
+from django.utils.safestring import SafeString, mark_safe
+
+from storefront.serving.ask import Answer
+from storefront.serving.context import visit_context
+from storefront.shop.visit import Visit
+
+
+@dataclass(frozen=True)
+class Strip:
+    title: str
+    placement: str
+    answer: Answer
+
+
+@dataclass(frozen=True)
+class Scenes:
+    visit: Visit
+    strips: list[Strip]
+
+    def engine_options(self) -> SafeString:
+        options = ['<option value="">The store’s own choice</option>']
+        for name in self.visit.front.engines:
+            options.append(f"<option{' selected' * (name == self.visit.engine)}>{name}</option>")
+        return mark_safe("".join(options))
+
+    def facts(self) -> SafeString:
+        shopper, paths = self.visit.shopper, self.visit.state.shelf.lattice.paths
+        context = [paths[number] for number in visit_context(shopper).tolist()]
+        viewed, rated = len(np.unique(shopper.viewed)), len(shopper.history.ratings[0])
+        return definitions(
+            [
+                ("Context", "; ".join(context) or "None yet"),
+                ("This visit", f"{viewed} viewed, {len(shopper.basket)} in the basket"),
+                ("History", f"{len(shopper.history)} events, {rated} rated"),
+            ]
+        )
+
+    def rows(self) -> SafeString:
+        return mark_safe("".join([_row(strip.title, strip.answer) for strip in self.strips]))
+
+
+def definitions(pairs: list[tuple[str, str]]) -> SafeString:
+    rows = [f"<dt>{escape(term)}</dt><dd>{escape(text)}</dd>" for term, text in pairs]
+    return mark_safe("".join(rows))
+
+
+def _row(title: str, answer: Answer) -> str:
+    engines = ", ".join(dict.fromkeys(item.engine for item in answer.items))
+    made = "pre&#8209;stored" if answer.prestored else "live"
+    return (
+        f'<tr><th scope="row">{escape(title)}</th><td>{engines}</td>'
+        f"<td>{made}</td><td>{answer.seconds * 1000:.1f}</td></tr>"
+    )

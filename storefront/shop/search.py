@@ -1,0 +1,97 @@
+"""Product search over the shelf's words. It completes the last word, and forgives a typo."""
+
+import string
+from dataclasses import dataclass
+
+import numpy as np
+
+from recommender.arrays import NO_INTS, Ints, ints, positions, row, top
+from recommender.data.words import STOP_WORDS, WORD, Words, stem, words_in
+from storefront.shop.front import Front
+
+LONGEST_QUERY = 100
+MOST_WORDS = 10
+MOST_COMPLETIONS = 50
+SHORTEST_TYPO = 4
+RERANKED = 200
+
+
+@dataclass(frozen=True)
+class Found:
+    places: Ints  # best first
+    corrected: str  # what was searched for in place of the text, if a typo was mended
+
+
+def search(front: Front, text: str, completing: bool = False) -> Found:
+    """Products that match every word. `completing` says that the last one may be unfinished."""
+    shelf = front.state.shelf
+    typed = WORD.findall(text.casefold())[:MOST_WORDS]
+    meant, scores = [], []
+    for at, word in enumerate(typed, 1):
+        columns, spelling = _columns(shelf.words, word, completing and at == len(typed))
+        meant.append(spelling)
+        if word not in STOP_WORDS:
+            scores.append(_scores(shelf.words, columns))
+    phrase = " ".join(meant)
+    if scores:
+        relevance = np.sum(scores, axis=0) * np.all(scores, axis=0)
+    else:  # a title such as "It" has no word that the index keeps
+        wanted = text.strip().casefold()
+        relevance = np.array([wanted in name.casefold() and 1 / len(name) for name in shelf.names])
+    if (by_id := shelf.places.get(text.strip())) is not None:
+        relevance[by_id] = np.inf
+    places = _ranked(front, relevance, phrase)
+    return Found(places, phrase if meant != typed and len(places) and by_id is None else "")
+
+
+def _columns(words: Words, word: str, completing: bool) -> tuple[Ints, str]:
+    """The indexed words that a typed one stands for, and its spelling."""
+    term = next(iter(words_in(word)), "")
+    exact = words.known(word)
+    if not term or (len(exact) and not completing):
+        return exact, word
+    first, last = words.vocabulary.searchsorted([term, term + "\U0010ffff"])
+    longer = _commonest(words, np.arange(first, last), MOST_COMPLETIONS)
+    if len(longer):
+        return np.union1d(exact, longer), word
+    if len(word) < SHORTEST_TYPO or word.isdigit():
+        return NO_INTS, word
+    near = positions(
+        words.vocabulary, sorted(map(stem, _one_slip_from(term) | _one_slip_from(word)))
+    )
+    best = _commonest(words, np.unique(near[near >= 0]), 1)
+    return best, str(words.vocabulary[best[0]]) if len(best) else word
+
+
+def _one_slip_from(word: str) -> set[str]:
+    """A letter left out, added, mistaken, or swapped with the next."""
+    letters = {*string.ascii_lowercase, *word}
+    slips = set[str]()
+    for at in range(len(word) + 1):
+        head, tail = word[:at], word[at:]
+        slips |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
+        slips |= {head + letter + rest for letter in letters for rest in (tail, tail[1:])}
+    return slips
+
+
+def _commonest(words: Words, columns: Ints, count: int) -> Ints:
+    return columns[top(-words.idf[columns], count)]
+
+
+def _scores(words: Words, columns: Ints) -> np.ndarray:
+    scores = np.zeros(words.postings.shape[1])
+    for column in columns.tolist():
+        holders, weights = row(words.postings, column)
+        scores[holders] = np.maximum(scores[holders], weights)
+    return scores
+
+
+def _ranked(front: Front, relevance: np.ndarray, phrase: str) -> Ints:
+    """Among the best matches, those with the very phrase in their name go first."""
+    shelf = front.state.shelf
+    places = front.offered[relevance[front.offered] > 0]
+    merit = relevance[places] * np.log(10 + front.renown.popularity[places])
+    for at in top(merit, RERANKED).tolist():
+        name = " ".join(WORD.findall(shelf.names[places[at]].casefold()))
+        merit[at] *= 1 + (f" {phrase}" in f" {name}") + 4 * (phrase == name)
+    return ints(places[top(merit, len(merit))])

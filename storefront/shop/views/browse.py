@@ -1,0 +1,114 @@
+"""Lists of products: a category, everything, and search results."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+
+from recommender.arrays import NO_INTS, Ints
+from storefront.shop.frame import SeeOther, shop_view, state_or_404
+from storefront.shop.front import Front
+from storefront.shop.listing import ListingForm, PageForm, Pager
+from storefront.shop.page import Page
+from storefront.shop.search import LONGEST_QUERY, search
+from storefront.shop.visit import Visit
+
+MOST_CHIPS = 24
+FITS_AT_A_GLANCE = 12
+CATEGORIES_PER_PAGE = 60
+SUGGESTED_PRODUCTS = 6
+SUGGESTED_CATEGORIES = 3
+
+
+@shop_view
+def everything(visit: Visit) -> HttpResponse:
+    page, form = Page(visit), ListingForm(visit.request.GET, visit.front)
+    listing = _listing(page, form, visit.front.offered)
+    chips = visit.front.aisles.departments[:MOST_CHIPS]
+    return page.render("listing.html", title="All products", chips=chips, **listing)
+
+
+@shop_view
+def category(visit: Visit, pk: int) -> HttpResponse:
+    """A large category opens with its top picks. A small one has them last, from further afield."""
+    aisles = visit.front.aisles
+    if (aisle := aisles.by_pk.get(pk)) is None:
+        raise Http404
+    page, form = Page(visit), ListingForm(visit.request.GET, visit.front)
+    untouched, large = form.is_valid() and not form.narrowed, aisle.size > FITS_AT_A_GLANCE
+    advert = untouched and page.advert("category", pk)
+    picks = untouched and large and page.placement("category", aisle.name, context=[pk])
+    listing = _listing(page, form, aisles.products(aisle))
+    if untouched and not large:
+        listing["after"] = page.placement("for-you", context=[pk])
+    return page.render(
+        "listing.html",
+        title=aisle.name,
+        trail=aisles.trail(aisle)[:-1],
+        chips=aisle.children[:MOST_CHIPS],
+        more_chips=len(aisle.children) > MOST_CHIPS and aisle.path,
+        picks=picks,
+        advert=advert,
+        **listing,
+    )
+
+
+@shop_view
+def results(visit: Visit) -> HttpResponse:
+    page, form = Page(visit), ListingForm(visit.request.GET, visit.front, searching=True)
+    text = form.cleaned_data["q"] if form.is_valid() else ""
+    if form.is_valid() and not text:
+        return SeeOther(visit.front.urls["browse"])
+    found = search(visit.front, text) if text else None
+    listing = _listing(page, form, found.places if found else NO_INTS)
+    if found and not len(found.places):
+        keywords = text if len(visit.state.shelf.words.known(text)) else ""
+        listing |= {"nothing": True, "after": page.placement("no-results", keywords=keywords)}
+    title = f"Results for “{text}”" if text else "Search"
+    corrected = found and found.corrected
+    return page.render("listing.html", title=title, query=text, corrected=corrected, **listing)
+
+
+def suggestions(request: HttpRequest, store: str) -> HttpResponse:
+    """The same for every shopper, so it needs no visit."""
+    front = state_or_404(store).held(Front)
+    text = request.GET.get("q", "").strip()[:LONGEST_QUERY]
+    if len(text) < 2:
+        return HttpResponse()
+    found = search(front, text, completing=True)
+    wanted = (found.corrected or text).casefold()
+    aisles = [
+        aisle for aisle in front.aisles.stocked if f" {wanted}" in f" {aisle.name.casefold()}"
+    ]
+    context = {
+        "urls": front.urls,
+        "query": text,
+        "total": len(found.places),
+        "aisles": aisles[:SUGGESTED_CATEGORIES],
+        "wares": front.wares.at(found.places[:SUGGESTED_PRODUCTS]),
+    }
+    return HttpResponse(render_to_string("shop/suggestions.html", context))
+
+
+@shop_view
+def categories(visit: Visit) -> HttpResponse:
+    aisles, form = visit.front.aisles, PageForm(visit.request.GET)
+    if not form.is_valid():
+        return Page(visit).render("categories.html", 400, form=form)
+    wanted = form.cleaned_data["q"].casefold()
+    listed = (
+        [a for a in aisles.stocked if wanted in a.path.casefold()] if wanted else aisles.departments
+    )
+    pager = Pager(
+        visit.request.GET, len(listed), form.cleaned_data["page"] or 1, CATEGORIES_PER_PAGE
+    )
+    return Page(visit).render("categories.html", form=form, aisles=listed[pager.rows], pager=pager)
+
+
+def _listing(page: Page, form: ListingForm, places: Ints) -> dict[str, Any]:
+    if not form.is_valid():
+        return {"form": form, "status": 400}
+    places = form.arrange(places)
+    pager = Pager(page.visit.request.GET, len(places), form.cleaned_data["page"] or 1)
+    wares = page.place(page.front.wares.at(places[pager.rows]))
+    return {"form": form, "pager": pager, "grid": page.cards.grid(wares)}

@@ -1,0 +1,42 @@
+"""What only demo stores offer: shopping as a simulated shopper, and switching the engine."""
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+
+from storefront.customers.models import Customer
+from storefront.shop.frame import SeeOther, action, go_back, shop_view
+from storefront.shop.page import Page
+from storefront.shop.visit import Visit
+
+MOST_PERSONAS = 24
+
+
+@shop_view
+def shop_as(visit: Visit) -> HttpResponse:
+    simulated = Customer.objects.filter(
+        store=visit.store, store__is_demo=True, simulated=True, user=None
+    )
+    if visit.request.method != "POST":
+        if not visit.store.is_demo:
+            raise Http404
+        personas = simulated.exclude(persona="").order_by("pk")[:MOST_PERSONAS]
+        return Page(visit).render("shop_as.html", personas=personas)
+    wanted = visit.request.POST.get("customer", "")
+    customer = simulated.filter(external_id=wanted).first() if wanted.isprintable() else None
+    if customer is None:
+        reason = "You can shop only as one of a demo store’s simulated shoppers."
+        return Page(visit).render("refused.html", 403, reason=reason)
+    visit.sign_in(customer)
+    return SeeOther(visit.front.urls["home"])
+
+
+@action
+def switch_engine(visit: Visit) -> HttpResponse:
+    """A blank name returns to the store's own choice for each placement."""
+    name = visit.request.POST.get("engine", "")
+    if name and name not in visit.front.engines:
+        reason = "That engine cannot be chosen in this store."
+        return Page(visit).render("refused.html", 400, reason=reason)
+    visit.remember("engine", name)
+    messages.success(visit.request, f"Now asking {name or 'the store’s own choice of engines'}.")
+    return go_back(visit)

@@ -1,0 +1,140 @@
+"""One request's shopper: the store's cookies, read once and written back with the response."""
+
+import re
+import secrets
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.middleware.csrf import get_token
+
+from storefront.customers import visitors
+from storefront.customers.models import Customer, Event
+from storefront.customers.recording import record
+from storefront.customers.visitors import Identity
+from storefront.serving.shopper import Shopper, gather
+from storefront.serving.state import StoreState
+from storefront.shop.front import Front
+
+VISIT_PREFIX = "shop-"
+ENDS_AFTER = timedelta(hours=1)
+VISIT_COOKIE = re.compile(rf"({VISIT_PREFIX}[0-9a-f]{{32}})\.([0-9]{{1,18}})")
+
+
+class Visit:
+    """A visit ends after an idle hour. It has no row: its id is on its events."""
+
+    def __init__(self, request: HttpRequest, state: StoreState) -> None:
+        self.request, self.state, self.store = request, state, state.store
+        self.front = state.held(Front)
+        self._outgoing: dict[str, str] = {}
+        if known := VISIT_COOKIE.fullmatch(self.cookie("visit")):
+            self.id, self.last_viewed = known[1], int(known[2])
+        else:
+            self._restart()
+        self.who = Identity()
+        if secret := self.cookie("visitor"):
+            if found := visitors.identify(self.store, secret):
+                self.who = found
+            else:
+                self.sign_out()
+
+    @cached_property
+    def shopper(self) -> Shopper:
+        basket = list(self.who.quantities)
+        return gather(self.state, self.who.customer_id, self.id, basket=basket, rotate=True)
+
+    @cached_property
+    def csrf_token(self) -> str:
+        return get_token(self.request)
+
+    @cached_property
+    def engine(self) -> str:
+        """The engine that a visitor to a demo store has switched to, if any."""
+        chosen = self.cookie("engine")
+        return chosen if chosen in self.front.engines else ""
+
+    @property
+    def basket_size(self) -> int:
+        quantities = self.who.quantities
+        if not quantities:
+            return 0
+        shelf = self.state.shelf
+        return sum(quantities[pk] for pk in shelf.pks[shelf.find(quantities)].tolist())
+
+    @property
+    def sign_in_url(self) -> str:
+        """It leads back to this page."""
+        urls, here = self.front.urls, self.request.get_full_path()
+        if self.request.path in (urls["sign_in"], urls["sign_up"]):
+            return urls["sign_in"]
+        return f"{urls['sign_in']}?next={quote(here)}"
+
+    def record(self, kind: Event.Kind, product_pk: int, **fields: Any) -> None:
+        if self.who.personalised:
+            fields |= {"customer_id": self.who.owner_pk, "visit_id": self.id}
+            record(self.store, [Event(kind=kind, product_id=product_pk, **fields)])
+
+    def record_view(self, product_pk: int) -> None:
+        """A reload is not another view, so it changes nothing on the page."""
+        if product_pk != self.last_viewed:
+            self.last_viewed = product_pk
+            self.record(Event.Kind.VIEW, product_pk)
+
+    def basket(self) -> int:
+        """The basket's primary key. A guest's first basket makes them a visitor."""
+        if self.who.basket_pk:
+            return self.who.basket_pk
+        secret, basket_pk = visitors.admit(self.store)
+        self.remember("visitor", secret)
+        return basket_pk
+
+    def sign_in(self, customer: Customer) -> bool:
+        """Says whether a guest's basket was merged with the customer's."""
+        secret, basket_pk = visitors.admit(self.store, customer)
+        merged = False
+        if self.who.customer_pk or customer.simulated:
+            self.sign_out()  # what one person did never joins another's history
+        else:
+            merged = visitors.adopt(customer, self.id, self.who, basket_pk)
+        self.remember("visitor", secret)
+        return merged
+
+    def sign_out(self) -> None:
+        visitors.dismiss(self.cookie("visitor"))
+        self.remember("visitor", "")
+        self.remember("interests", "")
+        self._restart()
+
+    def cookie(self, name: str) -> str:
+        return self.request.COOKIES.get(self._cookie_name(name), "")
+
+    def remember(self, name: str, value: str) -> None:
+        """A blank value deletes the cookie."""
+        self._outgoing[name] = value
+
+    def save(self, response: HttpResponseBase) -> None:
+        self.remember("visit", f"{self.id}.{self.last_viewed}")
+        if self.who.basket_pk:
+            self._outgoing.setdefault("visitor", self.cookie("visitor"))
+        for name, value in self._outgoing.items():
+            lifetime = ENDS_AFTER if name == "visit" else visitors.KEPT_FOR
+            response.set_cookie(
+                self._cookie_name(name),
+                value,
+                max_age=lifetime if value else 0,
+                path=self.front.urls["home"],
+                secure=settings.HTTPS,
+                httponly=True,
+                samesite="Lax",
+            )
+
+    def _cookie_name(self, name: str) -> str:
+        return f"{name}-{self.store.pk}"
+
+    def _restart(self) -> None:
+        self.id, self.last_viewed = VISIT_PREFIX + secrets.token_hex(16), 0
