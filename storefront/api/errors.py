@@ -7,8 +7,8 @@ from itertools import islice
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, ValidationError
-from django.db import IntegrityError, OperationalError
+from django.core.exceptions import TooManyFieldsSent, ValidationError
+from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse
 from ninja import errors
 from pydantic import BaseModel, Field
@@ -70,20 +70,12 @@ def answer_error(request: HttpRequest, error: Any) -> HttpResponse:
             return _faults(400, [Fault(field="body", message=f"Not JSON: {error.__cause__}.")])
         case errors.HttpError():
             return refusal(error.status_code, error.message)
-        case RequestDataTooBig():
-            limit = f"A body has at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes."
-            return _faults(413, [Fault(field="body", message=limit)])
         case TooManyFieldsSent():
             limit = f"A query has at most {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} parameters."
             return _faults(422, [Fault(field="query", message=limit)])
         case IntegrityError():
             log.warning("A call met a concurrent change: %s", error)
             return refusal(409, "The store changed meanwhile. Nothing was stored; send it again.")
-        case OperationalError():
-            log.error("The database did not answer a call: %s", error)
-            response = refusal(503, "The database is busy or away. Send the call again.")
-            response["Retry-After"] = "5"
-            return response
     raise error
 
 

@@ -6,7 +6,9 @@ from typing import Annotated, Any
 from django.core.exceptions import ValidationError
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
 
+from recommender.registry import ENGINES
 from storefront.catalogue.ids import LONGEST_ID, clean_id
+from storefront.serving.ask import MOST_RESULTS
 
 MOST_EVENTS = 10_000
 MOST_RECORDS = 1_000
@@ -36,6 +38,8 @@ def text(longest: int) -> Any:
 ID_SCHEMA = {"type": "string", "maxLength": LONGEST_ID}
 Id = Annotated[str, PlainValidator(_id), WithJsonSchema(ID_SCHEMA | {"minLength": 1})]
 IdOrBlank = Annotated[str, PlainValidator(_id_or_blank), WithJsonSchema(ID_SCHEMA)]
+Engine = Annotated[str, Field(json_schema_extra={"enum": list(ENGINES)})]
+Top = Annotated[int, Field(ge=1, le=MOST_RESULTS)]
 Money = Annotated[
     Decimal,
     Field(ge=0, le=10**10),

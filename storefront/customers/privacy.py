@@ -17,7 +17,7 @@ from storefront.customers.models import Customer, Erasure, Order
 Record = dict[str, Any]
 PUBLIC_NAMES = {Product: "external_id", Category: "path"}
 BOOKKEEPING = {"store", "user", "revision", "refresh_at", "customer_revision", "build_folder"}
-SECRETS = {"password_digest", "token"}
+SECRETS = {"password_digest", "body"}  # a mail's body may hold a password link
 PRODUCT_KEYS = {"customers.Basket.lines", "serving.Shown.products"}  # held as JSON or text
 
 

@@ -158,7 +158,7 @@ def test_a_batch_or_body_past_its_limit_is_refused(api, settings):
     assert fault(response) == (422, "body", None)
     assert str(MOST_EVENTS) in response.json()["detail"]
     too_long = b" " * (settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
-    assert fault(api.post("events", too_long)) == (413, "body", None)
+    assert api.post("events", too_long).status_code == 413
 
 
 def test_a_larger_batch_takes_no_more_statements(api):

@@ -7,20 +7,18 @@ from ninja import Path, Query, Router
 from pydantic import BaseModel, Field, FiniteFloat
 
 from recommender.arrays import ints
-from recommender.registry import ENGINES
 from storefront.api.access import Call
-from storefront.api.fields import MOST_RECORDS, Id, IdOrBlank, text
+from storefront.api.fields import MOST_RECORDS, Engine, Id, IdOrBlank, Top, text
 from storefront.api.lookups import category_pk, product_pk
 from storefront.api.wire import json_response
-from storefront.serving.ask import MOST_RESULTS, Ask
+from storefront.campaigns.steering import steered
+from storefront.serving.ask import Ask
 from storefront.serving.asking import check, recommend
 from storefront.serving.placements import placement_ask
 from storefront.serving.predicting import predict
 from storefront.serving.shopper import Shopper, gather
 
 router = Router(tags=["Recommendations"])
-Engine = Annotated[str, Field(json_schema_extra={"enum": list(ENGINES)})]
-Top = Annotated[int, Field(ge=1, le=MOST_RESULTS)]
 
 
 class Strip(BaseModel):
@@ -122,7 +120,8 @@ def predictions(request: Call, pairs: Query[Pairs]) -> Predictions:
 def _answer(shopper: Shopper, placement: str, strip: Strip, **parts: Any) -> HttpResponse:
     parts |= {"engine": strip.engine, "top": strip.top}
     stated = {name: part for name, part in parts.items() if part is not None}
-    if (ask := placement_ask(shopper.state, placement, **stated)) is None:
+    ask = placement_ask(shopper.state, placement, **stated)
+    if not (ask := ask and steered(shopper, ask)):
         return json_response({"id": "", "items": []})
     answer = recommend(shopper, ask)
     items = [
