@@ -29,6 +29,7 @@ class Child:
 
     def __init__(self, *words: object, **environment: str) -> None:
         self.words = [str(word) for word in words]
+        self.is_web = self.words[0] == "web"
         self.environment = os.environ | {"IRA_HOME": str(settings.IRA_HOME)} | environment
         self.process: subprocess.Popen[bytes] | None = None
         self.next_start = 0.0
@@ -46,6 +47,15 @@ class Child:
                 env=self.environment,
                 start_new_session=True,
             )
+
+    def is_busy(self) -> bool:
+        """An idle Celery worker takes seconds to notice a signal, and has nothing to lose."""
+        if self.process is None or self.process.poll() is not None:
+            return False
+        jobs = Job.objects.filter(worker=worker_name(self.process.pid), state=Job.State.RUNNING)
+        with suppress(Error):
+            return self.is_web or jobs.exists()
+        return True
 
     def bury(self, blameless: bool) -> None:
         process, self.process = self.process, None
@@ -74,7 +84,7 @@ def supervise(
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
             signal.signal(number, lambda received, _: signals.append(received))
     try:
-        for child in [child for child in children if child.words[0] == "web"]:
+        for child in (child for child in children if child.is_web):  # it is slowest to start
             child.keep_running()
         if not settings.REDIS_URL:
             dispatch.prepare_embedded_broker()
@@ -91,12 +101,11 @@ def supervise(
 
 def _stop(children: list[Child]) -> None:
     """A job that does not finish in time goes back to the queue."""
-    running = [child.process for child in children if child.process]
     deadline = time.monotonic() + GRACE_SECONDS
-    for process in running:
-        process.terminate()
-    for process in running:
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(max(0, deadline - time.monotonic()))
+    for child in children:
+        if child.process:
+            child.process.terminate()
+    while any(child.is_busy() for child in children) and time.monotonic() < deadline:
+        time.sleep(0.1)
     for child in children:
         child.bury(blameless=True)
