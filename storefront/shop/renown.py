@@ -31,7 +31,9 @@ def read_renown(state: StoreState) -> Renown:
     events = frame.data.events
 
     def sums(rows: Ints, weights: Floats | None = None) -> Floats:
-        return np.bincount(events.product[rows], weights, frame.data.n_products + 1)[frame.to_data]
+        # The extra cell is where a product newer than the snapshot points.
+        counts = np.bincount(events.product[rows], weights, frame.data.n_products + 1)
+        return counts[frame.to_data[:-1]]
 
     rated = np.flatnonzero((events.kind == RATING) & (events.customer >= 0))
     pairs = events.customer[rated].astype(np.int64) << 32 | events.product[rated]
