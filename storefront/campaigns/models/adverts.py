@@ -1,4 +1,5 @@
 from datetime import date
+from decimal import Decimal
 
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
@@ -53,10 +54,10 @@ class Campaign(Dated):
         return self.most_exposures is not None and self.exposures >= self.most_exposures
 
     @property
-    def earned(self) -> object:
+    def earned(self) -> Decimal:
         """Exposures past the booked maximum are free."""
-        billed = self.most_exposures if self.full else self.exposures
-        return billed * self.price_per_exposure + self.clicks * self.price_per_click
+        billed = (self.most_exposures or 0) if self.full else self.exposures
+        return Decimal(billed * self.price_per_exposure + self.clicks * self.price_per_click)
 
 
 class Creative(models.Model):

@@ -1,10 +1,11 @@
 from datetime import date
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from storefront.catalogue.models import Product
+from storefront.catalogue.models import Product, new_revision
 from storefront.serving.models.rules import Dated
 
 
@@ -52,6 +53,7 @@ class RevenuePlan(Dated):
         help_text="How often the placement will be shown. Blank forecasts it from recent traffic.",
     )
     active = models.BooleanField(default=False, editable=False)
+    revision = models.BigIntegerField(default=new_revision, editable=False)
     # The rest is the worker's.
     calibration = models.JSONField(default=dict, editable=False)
     outlook = models.JSONField(default=dict, editable=False)
@@ -64,6 +66,18 @@ class RevenuePlan(Dated):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, *args: Any, **options: Any) -> None:
+        self.revision = new_revision()
+        if fields := options.get("update_fields"):
+            options["update_fields"] = [*fields, "revision"]
+        super().save(*args, **options)
+
+    def rival(self) -> "RevenuePlan | None":
+        """Another plan that is on in the same placement, on one of this one's days."""
+        others = RevenuePlan.objects.filter(store=self.store, placement=self.placement, active=True)
+        sharing = others.filter(starts_on__lte=self.ends_on, ends_on__gte=self.starts_on)
+        return sharing.exclude(pk=self.pk).first()
 
 
 class Quota(models.Model):
