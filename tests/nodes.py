@@ -9,12 +9,13 @@ from pathlib import Path
 
 from tests.services import free_port, wait_until
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).resolve().parent.parent
 INHERITED = ("PATH", "HOME", "LANG", "NUMBA_CACHE_DIR")
 
 
 class Node:
-    def __init__(self, home, **environment):
+    def __init__(self, home, program=(sys.executable, ROOT / "manage.py"), **environment):
+        self.program = program
         self.home, self.port, self.process = Path(home), free_port(), None
         self.log = self.home.with_suffix(".log")
         self.environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
@@ -29,7 +30,7 @@ class Node:
             print(self.log.read_text()[-6000:])
 
     def popen(self, *words, **options):
-        command = [sys.executable, str(ROOT / "manage.py"), *map(str, words)]
+        command = [*self.program, *map(str, words)]
         return subprocess.Popen(command, env=self.environment, text=True, **options)
 
     def ira(self, *words, status=0):
