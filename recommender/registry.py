@@ -7,8 +7,12 @@ from recommender.analyzer.auto import Auto
 from recommender.data.dataset import Dataset
 from recommender.engines.base import Config, Engine
 from recommender.engines.best_sellers import BestSellers
+from recommender.engines.buy_again import BuyAgain
 from recommender.engines.chapter_engines import CHAPTER_ENGINES
+from recommender.engines.factors.engine import Factors
+from recommender.engines.linear import Linear
 from recommender.engines.report_engines import REPORT_ENGINES
+from recommender.engines.sequence import Sequence
 
 ENGINES: dict[str, type[Engine]] = {
     engine.name: engine
@@ -17,6 +21,10 @@ ENGINES: dict[str, type[Engine]] = {
         *REPORT_ENGINES,
         *CHAPTER_ENGINES,
         BestSellers,
+        Factors,
+        Linear,
+        Sequence,
+        BuyAgain,
     )
 }
 

@@ -28,6 +28,7 @@ class Basis(IntEnum):
     WELL_RATED = 11
     CATEGORY = 12  # from a category that they choose from
     FEATURED = 13  # pinned by the store
+    KEYWORDS = 14
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,11 @@ class Scores:
         return len(self.products)
 
     def __getitem__(self, rows: Mask | Ints | slice) -> Self:
-        columns = self.products, self.values, self.basis, self.because, self.ratings
-        return type(self)(*(column[rows] for column in columns))
+        return type(self)(*(column[rows] for column in vars(self).values()))
+
+    def followed_by(self, more: Self) -> Self:
+        pairs = zip(vars(self).values(), vars(more).values(), strict=True)
+        return type(self)(*map(np.concatenate, pairs))
 
 
 NO_SCORES = Scores.of(NO_INTS, NO_FLOATS, Basis.POPULAR)

@@ -57,14 +57,16 @@ def load(kind: type[Saved], folder: Path, data: Dataset | None = None) -> Saved:
 class _Writer:
     def __init__(self) -> None:
         self.arrays: list[NDArray[Any]] = []
+        self.offsets: dict[int, int] = {}  # an array that two fields share is written once
         self.size = 0
 
     def describe(self, value: Any, root: bool = False) -> Any:
         if isinstance(value, np.ndarray):
-            entry = {"at": self.size, "dtype": value.dtype.str, "shape": value.shape}
-            self.arrays.append(value)
-            self.size += value.nbytes + -value.nbytes % ALIGNMENT
-            return entry
+            if id(value) not in self.offsets:
+                self.offsets[id(value)] = self.size
+                self.arrays.append(value)
+                self.size += value.nbytes + -value.nbytes % ALIGNMENT
+            return {"at": self.offsets[id(value)], "dtype": value.dtype.str, "shape": value.shape}
         if isinstance(value, sp.csr_array):
             return self.describe([value.data, value.indices, value.indptr, value.shape])
         if isinstance(value, Dataset) and not root:

@@ -11,6 +11,10 @@ from recommender.arrays import Floats, Ints, Sparse, compact, floats, last_of_ea
 from recommender.data.catalogue import Catalogue, Demographics
 from recommender.data.events import PURCHASE, RATING, Events, History, Scale, interest
 
+FORTNIGHT = 14.0
+SHORTEST_PERIOD = 0.5
+ENOUGH_RETURNS = 200
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -43,6 +47,25 @@ class Dataset:
         """A rating store has at least one rating for every two purchases."""
         counts = np.bincount(self.events.kind, minlength=RATING + 1)
         return bool(counts[RATING] and 2 * counts[RATING] >= counts[PURCHASE])
+
+    @cached_property
+    def period(self) -> float:
+        """The store's own unit of time, in trading days, which every half-life is a multiple of.
+
+        It is a fortnight, doubled until a period sees enough shoppers return (or visit, where
+        nobody is known), and at most a tenth of the history.
+        """
+        events, longest = self.events, self.span / 10
+        if 5 * np.count_nonzero(events.customer >= 0) > len(events):
+            starts = np.flatnonzero(np.diff(events.customer, prepend=-1) > 0)
+            first, last = events.age[starts], events.age[np.r_[starts[1:], len(events)] - 1]
+        else:
+            last = events.age[last_of_each(events.session)]
+            first = np.full(len(last), np.inf)
+        period = FORTNIGHT
+        while period < longest and ((last < period) & (first > period)).sum() < ENOUGH_RETURNS:
+            period *= 2
+        return max(min(period, longest), SHORTEST_PERIOD)
 
     def history(self, customer: int) -> History:
         events = self.events
@@ -94,6 +117,15 @@ class Dataset:
         orders = np.full(len(events), -1)
         orders[bought] = np.unique(keys[bought], return_inverse=True)[1]
         return self.strongest(orders, floats(bought))
+
+    @cached_property
+    def steps(self) -> Ints:
+        """The events at which a session first shows interest in a product, by session and time."""
+        events = self.events
+        rows = np.flatnonzero(self.interest > 0)
+        cells = events.session[rows] * self.n_products + events.product[rows]
+        rows = np.sort(rows[np.unique(cells, return_index=True)[1]])
+        return rows[np.argsort(events.session[rows], kind="stable")]
 
     def decayed(self, half_life: float) -> Floats:
         return floats(self.interest * np.exp2(-self.events.age / np.float32(half_life)))

@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Final, Self
+from typing import Self
 
 import numpy as np
 
 from recommender.arrays import NO_FLOATS, NO_INTS, Floats, Ints, Mask, last_of_each, places_from_end
-
-VIEW: Final = 0
-BASKET: Final = 1
-PURCHASE: Final = 2
-RATING: Final = 3
-DISLIKE: Final = 4
+from recommender.data.kinds import BASKET as BASKET
+from recommender.data.kinds import DISLIKE as DISLIKE
+from recommender.data.kinds import PURCHASE as PURCHASE
+from recommender.data.kinds import RATING as RATING
+from recommender.data.kinds import VIEW as VIEW
 
 MOST_VIEWS = 300
 MOST_EVENTS = 20_000

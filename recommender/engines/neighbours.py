@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from recommender.arrays import Floats, Ints, Sparse, floats, ints
+from recommender.arrays import Floats, Ints, Sparse, compact, floats, ints
 from recommender.kernels import in_blocks, kernel
 
 
@@ -22,6 +22,13 @@ def best_products(left: Sparse, right: Sparse, keep: int, diagonal: bool = False
     kept = values > 0
     starts = ints(np.r_[0, kept.sum(axis=1).cumsum()])
     return sp.csr_array((values[kept], cols[kept], starts), shape=(n_rows, n_cols))
+
+
+def best_cells(matrix: Sparse, keep: int) -> Sparse:
+    """Each row's `keep` largest positive cells."""
+    if np.diff(matrix.indptr).max(initial=0) <= keep:
+        return matrix
+    return best_products(compact(sp.eye_array(matrix.shape[0])), matrix, keep, diagonal=True)
 
 
 def spread(matrix: Sparse, rows: Ints, weights: Floats) -> tuple[Floats, Ints]:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +22,7 @@ from storefront.serving.rules import Effect, steer
 from storefront.serving.selection import Pick, Selection
 from storefront.serving.shopper import Shopper
 from storefront.serving.shown import log_shown
-from storefront.serving.sources import prestored, sources
+from storefront.serving.sources import Source, prestored, sources
 
 
 def recommend(shopper: Shopper, ask: Ask) -> Answer:
@@ -45,12 +46,10 @@ def recommend(shopper: Shopper, ask: Ask) -> Answer:
     if stored:
         selection.take(stored.score(None), stored.engine, where[-1])
     from_store = bool(stored) and not selection.room
-    for source in sources(shopper, ask, live) if selection.room else ():
-        for scope in where:
-            if selection.room:
-                selection.take(source.score(scope.candidates), source.engine, scope)
+    for source, scope in _search_order(sources(shopper, ask, live), where, ask.engine):
         if not selection.room:
             break
+        selection.take(source.score(scope.candidates), source.engine, scope)
     items = _items(shopper, selection.finished(), own if live is own else None)
     key = log_shown(shopper, ask, items) if ask.shown else ""
     return Answer(
@@ -66,6 +65,19 @@ def check(ask: Ask) -> None:
         raise ValidationError({"top": f"The list length is from 1 to {MOST_RESULTS}."})
     if ask.threshold is not None and not math.isfinite(ask.threshold):
         raise ValidationError({"threshold": "The threshold is a number."})
+
+
+def _search_order(
+    available: Iterable[Source], where: list[Scope], engine: str
+) -> Iterator[tuple[Source, Scope]]:
+    """A named engine climbs alone first, as in the report. The rest fill each level in turn."""
+    others = []
+    for source in available:
+        if source.engine == engine != "auto":
+            yield from ((source, scope) for scope in where)
+        else:
+            others.append(source)
+    yield from ((source, scope) for scope in where for source in others)
 
 
 def _resting(shopper: Shopper, ask: Ask) -> Ints:

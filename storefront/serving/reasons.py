@@ -19,6 +19,7 @@ PLAIN = {
     Basis.WELL_RATED: "Rated well by shoppers",
     Basis.CATEGORY: "From a category that you choose from",
     Basis.FEATURED: "Featured by the store",
+    Basis.KEYWORDS: "Matches your search",
 }
 NAMING_A_PRODUCT = {
     Basis.ALSO_CHOSEN: "Chosen by people who chose {}",

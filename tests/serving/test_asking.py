@@ -137,6 +137,14 @@ def test_a_product_newer_than_the_snapshot_has_neighbours_at_once(store):
     assert ids(store, keywords="fresh") == ["new"]
 
 
+def test_a_product_newer_than_the_snapshot_comes_before_the_climb(store):
+    crime = Category.objects.get(name="Crime")
+    newest = Product.objects.create(store=store, external_id="crime-new", name="Fresh")
+    newest.categories.add(crime)
+    newest.touch()
+    assert genres(ids(store, "c0", context=[crime.pk], top=13)) == {"crime"}
+
+
 def test_a_store_with_no_snapshot_or_no_products_still_answers(db):
     assert len(ids(two_aisle_store(), "c0")) == 10
     assert ids(Store.objects.create(slug="bare", name="Bare")) == []

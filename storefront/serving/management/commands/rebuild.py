@@ -21,7 +21,7 @@ class Command(IraCommand):
         store = Store.named(options["store"])
         with progress.status("Reading the store"):
             snapshot = take_snapshot(store)
-        for name in build_order(options["engine"]):
+        for name in build_order(options["engine"], snapshot):
             with progress.status(f"Building {name}"):
                 build = build_engine(snapshot, name)
             outcome = f"skipped. {build.unsuited}" if build.unsuited else f"{build.seconds:.1f} s"

@@ -1,0 +1,121 @@
+"""Turns what the signals heard into a shortlist, and a row of features for each product on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recommender.analyzer.signals import FIXED_WEIGHTS, Heard, Signals
+from recommender.arrays import Floats, Ints, floats, positions
+from recommender.data.events import History
+from recommender.engines.buy_again import Purchases
+from recommender.query import Query
+
+SHORTLIST = 200
+CATEGORY_FEATURES = 5
+OWN_FEATURES = 10
+SHOPPER_FEATURES = 7
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """Columns of `features`: the signals, the signals relative to their peaks, then the rest."""
+
+    products: Ints
+    rows: Ints  # in the tally
+    fixed: Floats  # the fixed blend
+    features: Floats
+    rest: Ints  # the query's candidates that did not make the list
+    rest_fixed: Floats
+
+
+def shortlist(signals: Signals, query: Query, heard: Heard) -> Shortlist:
+    tally = heard.tally
+    peaks, fixed = tally.blended(FIXED_WEIGHTS)
+    is_open = np.full(tally.count + 1, query.candidates is None)  # row -1 is the last
+    if query.candidates is not None:
+        is_open[tally.rows(query.candidates)] = True
+    is_open[tally.rows(query.excluded)] = False
+    open_rows = np.flatnonzero(is_open[:-1])
+    chosen, others = _best(open_rows, fixed, SHORTLIST)
+    # Products that were not on offer stay listed, since they may return, but take nobody's place.
+    offered = np.count_nonzero(signals.data.catalogue.offered[tally.products[chosen]])
+    if offered < 0.9 * len(chosen):
+        chosen, others = _best(open_rows, fixed, SHORTLIST * len(chosen) // max(offered, 25))
+    products, totals = tally.products[chosen], tally.totals(chosen)
+    blocks = [totals, totals / peaks, signals.facts.table[products]]
+    blocks += [
+        _by_category(signals, query, heard, products),
+        _of_shopper(signals, query, heard, products),
+    ]
+    if query.repeats and not query.in_visit:
+        blocks.append(_own(signals, query.history, heard.purchases, products))
+    others = others[:0] if query.candidates is None else others
+    features = np.concatenate(blocks, axis=1, dtype=np.float32)
+    return Shortlist(
+        products, chosen, fixed[chosen], features, tally.products[others], fixed[others]
+    )
+
+
+def _best(rows: Ints, values: Floats, count: int) -> tuple[Ints, Ints]:
+    if len(rows) > count:
+        rows = rows[np.argpartition(-values[rows], count)]
+    return rows[:count], rows[count:]
+
+
+def _by_category(signals: Signals, query: Query, heard: Heard, products: Ints) -> Floats:
+    facts = signals.facts
+    table = np.zeros((len(products), CATEGORY_FEATURES), np.float32)
+    size, shelves = len(facts.shelf_share), facts.shelf[products]
+    if size == 1:
+        return table
+    if len(heard.liked):
+        history = query.history
+        own, age = facts.shelf[history.product], history.age / signals.period
+        often = np.bincount(own, np.exp2(-age / 12), size)[shelves]
+        table[:, 0] = often
+        table[:, 1] = np.bincount(own, np.exp2(-age), size)[shelves]
+        table[:, 2] = np.bincount(facts.shelf[heard.liked], heard.liking, size)[shelves]
+        table[:, 3] = (often + 0.5) / (len(own) * facts.shelf_share[shelves] + 0.5)
+    if query.in_visit:
+        trail, weights = signals.sequence.trail(query)
+        table[:, 4] = np.bincount(facts.shelf[trail], weights, size)[shelves]
+    return table
+
+
+def _of_shopper(signals: Signals, query: Query, heard: Heard, products: Ints) -> Floats:
+    """Most are alike for all products, and tell the ranker which signals to trust."""
+    table = np.zeros((len(products), SHOPPER_FEATURES), np.float32)
+    log_price, history = signals.facts.log_price, query.history
+    if len(heard.liked):
+        age = history.age / signals.period
+        table[:, :4] = heard.liking.sum(), np.exp2(-age).sum(), age[-1], len(heard.liked) / len(age)
+        table[:, 4] = log_price[products] - log_price[heard.liked].mean()
+    if query.in_visit:
+        present = np.concatenate([query.basket, query.viewed])
+        table[:, 5] = len(present)
+        table[:, 6] = np.abs(log_price[products] - log_price[present[-1]])
+    return table
+
+
+def _own(signals: Signals, history: History, purchases: Purchases | None, products: Ints) -> Floats:
+    table = np.zeros((len(products), OWN_FEATURES), np.float32)
+    if not purchases or not len(purchases.products):
+        return table
+    period, count, first, last = signals.period, purchases.count, purchases.first, purchases.last
+    trips = np.unique(np.round(purchases.ages, 1))  # ages, latest first
+    trips_since_first, trips_since_last = (trips.searchsorted(age + 0.06) for age in (first, last))
+    usual = signals.buy_again.usual_gap[purchases.products]
+    gap = (first - last + usual) / count
+    columns = [
+        count,
+        *(purchases.decayed(life * period) for life in (1, 4, 16)),
+        last / period,
+        first / period,
+        count / (trips_since_first + 1),
+        trips_since_last,
+        gap / period,
+        last / gap,
+    ]
+    at = positions(purchases.products, products)
+    table[at >= 0] = floats(np.column_stack(columns))[at[at >= 0]]
+    return table

@@ -1,0 +1,90 @@
+"""Learns a blend for each situation from the store's own past, and judges it on the last period."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recommender.analyzer.lessons import joined, quality, replay
+from recommender.analyzer.ranker import Lessons, Network, Scaling
+from recommender.analyzer.signals import Signal, Signals
+from recommender.arrays import Floats, Ints, Sparse
+from recommender.data.dataset import Dataset
+from recommender.evaluation.cases import Cut, Situation
+
+CUTS = 6
+CASES_PER_CUT = 1_200
+LEAST_TO_LEARN = 150
+LEAST_TO_JUDGE = 30
+EPOCHS = 12
+LEAST_STEPS = 10_000
+
+
+@dataclass(frozen=True)
+class Blend:
+    scaling: Scaling
+    network: Network
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the analyzer chose for one situation. Figures are NDCG@10 on the last period."""
+
+    reason: str
+    blend: Blend | None = None  # None stands for the fixed blend
+    cases: int = 0
+    learned: float | None = None
+    fixed: float | None = None
+    best_sellers: float | None = None
+
+
+def learn(data: Dataset, alike: Sparse, seed: int) -> dict[str, Verdict]:
+    rng = np.random.default_rng(seed)
+    history: dict[Situation, list[Lessons]] = {situation: [] for situation in Situation}
+    for step in range(1, min(CUTS, int(data.span / data.period) - 1) + 1):
+        cut = Cut.at(data, step * data.period, data.period)
+        cases = {situation: cut.cases(situation, CASES_PER_CUT, rng) for situation in Situation}
+        if any(cases.values()):
+            signals = Signals.fit(cut.past, data.period, alike, seed)
+            for situation, found in cases.items():
+                history[situation] += [replay(signals, found)] if found else []
+    return {situation.value: _judge(history.pop(situation), rng) for situation in Situation}
+
+
+def _judge(cuts: list[Lessons], rng: np.random.Generator) -> Verdict:
+    """`cuts` are latest first. The latest is held out, and learned from only after the verdict."""
+    sizes = [len(cut.ideal) for cut in cuts]
+    if sum(sizes[1:]) < LEAST_TO_LEARN or sizes[0] < LEAST_TO_JUDGE:
+        return Verdict(f"The past holds {sum(sizes)} such cases, too few to learn from.")
+    lessons = joined(cuts)
+    cuts.clear()
+    useful = np.flatnonzero(lessons.gains.any(axis=1))
+    earlier = useful[useful >= sizes[0]]
+    if not len(earlier):
+        return Verdict("No signal foresaw anything that shoppers chose.")
+    sample = earlier[:: 1 + len(earlier) // 300]
+    scaling = Scaling.of(lessons.features[sample][lessons.listed[sample]])
+    inputs = scaling(lessons.features)
+    network = Network.untrained(inputs.shape[-1], rng).trained(
+        inputs, lessons, _epochs(earlier, rng)
+    )
+    held = Lessons(*(part[: sizes[0]] for part in vars(lessons).values()))
+    rankings: list[Floats] = [
+        network.forward(inputs[: sizes[0]])[2],
+        held.fixed,
+        held.features[:, :, Signal.POPULAR],
+    ]
+    learned, fixed, best_sellers = (float(quality(held, scores).mean()) for scores in rankings)
+    figures = sizes[0], learned, fixed, best_sellers
+    if learned <= max(fixed, best_sellers):
+        return Verdict(
+            "The learned blend did not beat both rivals on the last period.", None, *figures
+        )
+    latest_twice = np.concatenate([useful, useful[useful < sizes[0]]])
+    network = network.trained(inputs, lessons, _epochs(latest_twice, rng, 0.4))
+    reason = "The learned blend beat the fixed one and recent best sellers on the last period."
+    return Verdict(reason, Blend(scaling, network), *figures)
+
+
+def _epochs(requests: Ints, rng: np.random.Generator, share: float = 1) -> Ints:
+    count = max(1, round(share * max(EPOCHS, min(3 * EPOCHS, LEAST_STEPS / len(requests)))))
+    return np.concatenate([rng.permutation(requests) for _ in range(count)])

@@ -1,0 +1,132 @@
+"""The learned blend: a small neural network, trained to put the chosen products first.
+
+It is a few products of plain arrays, so a request pays microseconds and nothing is pickled.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from recommender.arrays import Floats, Ints, Mask, floats
+
+HIDDEN = 48, 24
+BATCH = 24
+LEARNING_RATE = 4e-3
+WEIGHT_DECAY = 0.05
+CALIBRATION = 0.2
+LIMIT = 5
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Past requests, each with its shortlist padded to one length."""
+
+    features: Floats  # requests × products × features
+    gains: Floats  # requests × products; 0 where the product was not chosen
+    listed: Mask  # false for padding
+    ideal: Floats  # per request: the discounted gain of a perfect list
+    fixed: Floats  # requests × products: the fixed blend
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """asinh makes a count and a share alike: linear near 0, and logarithmic beyond its unit."""
+
+    columns: Ints  # those that vary
+    unit: Floats
+    centre: Floats
+    spread: Floats
+
+    @classmethod
+    def of(cls, sample: Floats) -> Self:
+        columns = np.flatnonzero(np.ptp(sample, axis=0) > 0)
+        sample = sample[:, columns]
+        unit = floats([np.quantile(np.abs(column[column != 0]), 0.3) for column in sample.T])
+        unit = np.maximum(unit, 1e-4 * np.abs(sample).max(axis=0))
+        bent = np.arcsinh(sample / unit)
+        return cls(columns, unit, bent.mean(axis=0), bent.std(axis=0) + np.float32(0.05))
+
+    def __call__(self, features: Floats) -> Floats:
+        inputs = features.take(self.columns, axis=-1)
+        inputs /= self.unit
+        np.arcsinh(inputs, out=inputs)
+        inputs -= self.centre
+        inputs /= self.spread
+        return np.clip(inputs, -LIMIT, LIMIT, out=inputs)
+
+
+@dataclass(frozen=True)
+class Network:
+    """Two hidden layers beside a direct, linear path. It gives the log-odds of being chosen."""
+
+    weights: list[Floats]  # first, second, output, direct
+    biases: list[Floats]  # first, second, output
+
+    @classmethod
+    def untrained(cls, n_inputs: int, rng: np.random.Generator) -> Self:
+        shapes = pairwise([n_inputs, *HIDDEN])
+        layers = [floats(rng.normal(0, rows**-0.5, (rows, cols))) for rows, cols in shapes]
+        outputs = [floats(rng.normal(0, 0.05, HIDDEN[-1])), np.zeros(n_inputs, np.float32)]
+        return cls(
+            layers + outputs, [*(np.zeros(size, np.float32) for size in HIDDEN), floats([-4])]
+        )
+
+    def forward(self, inputs: Floats) -> tuple[Floats, Floats, Floats]:
+        """Both hidden layers, and the output."""
+        layers = [inputs]
+        for weights, bias in zip(self.weights[:2], self.biases, strict=False):
+            layer = layers[-1] @ weights
+            layer += bias
+            layers.append(np.maximum(layer, 0, out=layer))
+        output = layers[2] @ self.weights[2] + inputs @ self.weights[3] + self.biases[2]
+        return layers[1], layers[2], output
+
+    def slopes(self, first: Floats, second: Floats) -> Floats:
+        """How each input moves each row's output."""
+        back = ((second > 0) * self.weights[2]) @ self.weights[1].T
+        return floats((back * (first > 0)) @ self.weights[0].T + self.weights[3])
+
+    def gradient(self, inputs: Floats, gains: Floats, listed: Mask, ideal: Floats) -> list[Floats]:
+        """Of a softmax loss within each request, plus a little log loss to anchor the chances."""
+        rows = inputs.reshape(-1, inputs.shape[-1])
+        first, second, output = self.forward(rows)
+        output = output.reshape(gains.shape)
+        odds = np.exp(output - output.max(axis=1, keepdims=True)) * listed
+        total = gains.sum(axis=1, keepdims=True)
+        ranking = odds / (odds.sum(axis=1, keepdims=True) + 1e-30) * total - gains
+        # A request counts about as much as it can move NDCG, however much was chosen in it.
+        weight = 1 / np.maximum(ideal[:, None], total / 2)
+        error = floats(weight * (ranking + CALIBRATION * (chance(output) * listed - gains))).ravel()
+        to_second = np.outer(error, self.weights[2])
+        to_second *= second > 0
+        to_first = to_second @ self.weights[1].T
+        to_first *= first > 0
+        ones = np.ones(len(rows), np.float32)
+        by_weight = [rows.T @ to_first, first.T @ to_second, error @ second, error @ rows]
+        return [*by_weight, ones @ to_first, ones @ to_second, error.sum(keepdims=True)]
+
+    def trained(self, inputs: Floats, lessons: Lessons, order: Ints) -> Self:
+        """AdamW over the requests in this order, with a step that falls to nothing."""
+        network = type(self)(
+            [part.copy() for part in self.weights], [part.copy() for part in self.biases]
+        )
+        parts = network.weights + network.biases
+        means, squares = ([np.zeros_like(part) for part in parts] for _ in range(2))
+        batches = np.array_split(order, max(1, len(order) // BATCH))
+        for step, batch in enumerate(batches, 1):
+            rate = LEARNING_RATE * min(step / 20, 1) * (1 - step / (len(batches) + 1))
+            taught = lessons.gains[batch], lessons.listed[batch], lessons.ideal[batch]
+            slopes = network.gradient(inputs[batch], *taught)
+            for part, slope, mean, square in zip(parts, slopes, means, squares, strict=True):
+                mean += 0.1 * (slope - mean)
+                square += max(0.01, 1 / step) * (slope**2 - square)
+                part -= rate * (
+                    mean / (np.sqrt(square) + 1e-8) + WEIGHT_DECAY * part * (part.ndim > 1)
+                )
+        return network
+
+
+def chance(log_odds: Floats) -> Floats:
+    return floats(1 / (1 + np.exp(-log_odds.clip(-60, 60))))

@@ -1,0 +1,214 @@
+"""The engines and indexes that the analyzer listens to, all fitted at one moment."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from recommender.analyzer.facts import ProductFacts
+from recommender.analyzer.tally import Tally
+from recommender.arrays import Floats, Ints, Sparse, compact, floats, top, with_values
+from recommender.data.dataset import Dataset
+from recommender.data.events import PURCHASE, VIEW
+from recommender.data.words import Words
+from recommender.engines.buy_again import BuyAgain, BuyAgainConfig, Purchases
+from recommender.engines.linear import Linear, LinearConfig
+from recommender.engines.lookalikes import Lookalikes
+from recommender.engines.neighbours import best_cells, best_products
+from recommender.engines.sequence import Sequence, SequenceConfig
+from recommender.query import Query
+from recommender.scores import Basis
+
+MOST_LIKED = 250
+PEERS = 80
+COMMON_WORD = 2_000
+TEXT_NEIGHBOURS = 40
+
+
+class Signal(IntEnum):
+    POPULAR = 0
+    AGAIN = 1
+    SEEN = 2
+    # From the history
+    LASTING = 3
+    RECENT = 4
+    RECENT_FROM_LATEST = 5
+    SESSIONS_FROM_LATEST = 6
+    PEERS_LATELY = 7
+    PEERS_EVER = 8
+    TEXT = 9
+    TRAITS = 10
+    # From this visit and its basket
+    ORDERS = 11
+    SESSIONS = 12
+    SESSIONS_FROM_LAST = 13
+    RECENT_FROM_VISIT = 14
+    AFTER = 15
+    AFTER_LAST = 16
+    BEFORE = 17
+    SIMILAR_VISITS = 18
+    TEXT_FROM_VISIT = 19
+    TEXT_FROM_LAST = 20
+    KEYWORDS = 21
+
+
+class Meaning(NamedTuple):
+    engine: str  # the engine or method that it comes from
+    basis: Basis
+    weight: float  # in the fixed blend
+    names_product: bool = True
+
+
+MEANINGS = {
+    Signal.POPULAR: Meaning("best-sellers", Basis.POPULAR, 0.5, False),
+    Signal.AGAIN: Meaning("buy-again", Basis.AGAIN, 6, False),
+    Signal.SEEN: Meaning("own views", Basis.SEEN, 0.3, False),
+    Signal.LASTING: Meaning("linear", Basis.ALSO_CHOSEN, 0.4),
+    Signal.RECENT: Meaning("linear", Basis.ALSO_CHOSEN, 0.6),
+    Signal.RECENT_FROM_LATEST: Meaning("linear", Basis.ALSO_CHOSEN, 0.3),
+    Signal.SESSIONS_FROM_LATEST: Meaning("linear", Basis.ALSO_CHOSEN, 0.2),
+    Signal.PEERS_LATELY: Meaning("customer neighbours", Basis.PEERS, 0.4, False),
+    Signal.PEERS_EVER: Meaning("customer neighbours", Basis.PEERS, 0.1, False),
+    Signal.TEXT: Meaning("content", Basis.ALIKE, 0.2),
+    Signal.TRAITS: Meaning("demographics", Basis.DEMOGRAPHIC, 0.15, False),
+    Signal.ORDERS: Meaning("linear", Basis.TOGETHER, 2),
+    Signal.SESSIONS: Meaning("linear", Basis.NEXT, 1),
+    Signal.SESSIONS_FROM_LAST: Meaning("linear", Basis.NEXT, 0.3),
+    Signal.RECENT_FROM_VISIT: Meaning("linear", Basis.ALSO_CHOSEN, 0.6),
+    Signal.AFTER: Meaning("sequence", Basis.NEXT, 1),
+    Signal.AFTER_LAST: Meaning("sequence", Basis.NEXT, 0.3),
+    Signal.BEFORE: Meaning("sequence", Basis.NEXT, 0.3),
+    Signal.SIMILAR_VISITS: Meaning("sequence", Basis.NEXT, 0.6, False),
+    Signal.TEXT_FROM_VISIT: Meaning("content", Basis.ALIKE, 0.5),
+    Signal.TEXT_FROM_LAST: Meaning("content", Basis.ALIKE, 0.1),
+    Signal.KEYWORDS: Meaning("keywords", Basis.KEYWORDS, 3, False),
+}
+FIXED_WEIGHTS = floats([MEANINGS[signal].weight for signal in Signal])
+
+
+@dataclass(frozen=True)
+class Heard:
+    """What the signals say of one query."""
+
+    tally: Tally
+    liked: Ints
+    liking: Floats
+    purchases: Purchases | None
+
+
+@dataclass(frozen=True)
+class Signals:
+    data: Dataset
+    period: float
+    facts: ProductFacts
+    linear: Linear
+    sequence: Sequence
+    buy_again: BuyAgain
+    alike: Sparse  # products × products, by their words
+    peers: Lookalikes
+    lately: Sparse  # customers × products
+    ever: Sparse
+    by_trait: Sparse  # traits × products
+    session_basis: int  # what sharing a session means in this store
+
+    @classmethod
+    def fit(cls, data: Dataset, period: float, alike: Sparse, seed: int) -> Self:
+        buy_again = BuyAgain.fit(data, BuyAgainConfig(), seed, period)
+        lately, ever = (data.customer_products(life * period) for life in (1, 8))
+        by_trait = best_products(compact(data.demographics.customer_traits.T), ever, 300, True)
+        holders = np.bincount(
+            data.demographics.customer_traits.indices, minlength=by_trait.shape[0]
+        )
+        return cls(
+            data,
+            period,
+            ProductFacts.of(data, period, buy_again),
+            Linear.fit(data, LinearConfig(), seed, period),
+            Sequence.fit(data, SequenceConfig(), seed, period),
+            buy_again,
+            alike,
+            Lookalikes.of(with_values(ever, np.sqrt(ever.data))),
+            best_cells(lately, 100),
+            best_cells(ever, 200),
+            with_values(by_trait, by_trait.data / np.repeat(holders + 5, np.diff(by_trait.indptr))),
+            _session_basis(data),
+        )
+
+    def hear(self, query: Query) -> Heard:
+        popularity = self.facts.popularity
+        given = self.facts.popular[:0] if query.candidates is None else query.candidates
+        tally = Tally(self.data.n_products, len(Signal), len(given))
+        listed = np.union1d(self.facts.popular, given) if len(given) else self.facts.popular
+        tally.put(Signal.POPULAR, listed, np.zeros(len(listed), np.float32))
+        if len(query.keywords):
+            words = self.data.catalogue.words
+            tally.add(Signal.KEYWORDS, words.postings, query.keywords, words.idf[query.keywords])
+        if query.in_visit:
+            self._hear_visit(query, tally)
+        tally.add(Signal.TRAITS, self.by_trait, query.traits, np.ones(len(query.traits)))
+        liked, liking, purchases = listed[:0], popularity[:0], None
+        if len(query.history):
+            purchases = Purchases.of(query.history) if query.repeats else None
+            liked, liking = self._hear_history(query, tally, purchases)
+        tally.put(Signal.POPULAR, tally.products, popularity[tally.products])
+        return Heard(tally, liked, liking, purchases)
+
+    def _hear_history(
+        self, query: Query, tally: Tally, purchases: Purchases | None
+    ) -> tuple[Ints, Floats]:
+        past, linear = Query(query.history), self.linear
+        liked, liking = past.liked(self.data.scale, 12 * self.period)
+        latest, freshness = past.liked(self.data.scale, self.period)
+        if purchases:
+            tally.put(Signal.AGAIN, purchases.products, self.buy_again.rates(purchases))
+        seen = np.unique(query.history.product[query.history.kind < PURCHASE])
+        rows = np.flatnonzero(np.isin(latest, seen)) if len(seen) else seen
+        tally.put(Signal.SEEN, latest[rows], freshness[rows])
+        strongest, freshest = top(liking, MOST_LIKED), top(freshness, MOST_LIKED // 3)
+        products, weights = liked[strongest], liking[strongest]
+        tally.add(Signal.LASTING, linear.lasting, products, weights)
+        tally.add(Signal.RECENT, linear.recent, products, weights)
+        tally.add(Signal.RECENT_FROM_LATEST, linear.recent, latest[freshest], freshness[freshest])
+        tally.add(
+            Signal.SESSIONS_FROM_LATEST, linear.by_session, latest[freshest], freshness[freshest]
+        )
+        peers, likeness = self.peers.nearest(products, weights, PEERS, query.customer)
+        tally.add(Signal.PEERS_LATELY, self.lately, peers, likeness**2)
+        tally.add(Signal.PEERS_EVER, self.ever, peers, likeness**2)
+        tally.add(Signal.TEXT, self.alike, products, weights)
+        return liked, liking
+
+    def _hear_visit(self, query: Query, tally: Tally) -> None:
+        linear, sequence = self.linear, self.sequence
+        products, weights = sequence.trail(query)
+        last, even = (products[-1:], weights[-1:]), np.sqrt(np.sqrt(weights))
+        tally.add(Signal.ORDERS, linear.by_order, query.basket, np.ones(len(query.basket)))
+        tally.add(Signal.SESSIONS, linear.by_session, products, weights)
+        tally.add(Signal.SESSIONS_FROM_LAST, linear.by_session, *last)
+        tally.add(Signal.RECENT_FROM_VISIT, linear.recent, products, even)
+        tally.add(Signal.AFTER, sequence.after, products, weights)
+        tally.add(Signal.AFTER_LAST, sequence.after, *last)
+        tally.add(Signal.BEFORE, sequence.before, products, weights)
+        visits, likeness = sequence.similar_visits(products, weights)
+        tally.add(Signal.SIMILAR_VISITS, sequence.sessions, visits, likeness)
+        tally.add(Signal.TEXT_FROM_VISIT, self.alike, products, weights)
+        tally.add(Signal.TEXT_FROM_LAST, self.alike, *last)
+
+
+def _session_basis(data: Dataset) -> Basis:
+    if (data.events.kind == VIEW).any():
+        return Basis.NEXT
+    return Basis.TOGETHER if (data.events.kind == PURCHASE).all() else Basis.ALSO_CHOSEN
+
+
+def text_neighbours(words: Words) -> Sparse:
+    """Squared cosines. Words that thousands of products share cost much and say little."""
+    holders = np.diff(words.postings.indptr)
+    telling = with_values(
+        words.vectors, words.vectors.data * (holders <= COMMON_WORD)[words.vectors.indices]
+    )
+    telling = compact(telling.copy())
+    telling.eliminate_zeros()
+    cosines = best_products(telling, words.postings, TEXT_NEIGHBOURS)
+    return with_values(cosines, cosines.data**2)

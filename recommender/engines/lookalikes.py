@@ -1,0 +1,40 @@
+"""Finds the rows (customers or visits) that are most like a set of products."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from recommender.arrays import Floats, Ints, Sparse, compact, floats, unit_rows, with_values
+from recommender.engines.neighbours import best_cells, spread
+
+ROWS_PER_PRODUCT = 1_000
+
+
+@dataclass(frozen=True)
+class Lookalikes:
+    """Cosine similarity with rare products counting more, through a bounded inverted index."""
+
+    rarity: Floats
+    holders: Sparse  # products × rows
+
+    @classmethod
+    def of(cls, rows: Sparse, freshness: Floats | float = 1) -> Self:
+        """`freshness` weighs each row, so that the index keeps and prefers recent ones."""
+        counts = np.bincount(rows.indices, minlength=rows.shape[1])
+        rarity = floats(np.sqrt(np.log1p(rows.shape[0] / (1 + counts))))
+        holders = unit_rows(with_values(rows, rows.data * rarity[rows.indices])).T
+        holders = compact(holders.multiply(np.broadcast_to(freshness, rows.shape[0])[None, :]))
+        return cls(rarity, best_cells(holders, ROWS_PER_PRODUCT))
+
+    def nearest(
+        self, products: Ints, weights: Floats, count: int, own: int = -1
+    ) -> tuple[Ints, Floats]:
+        weights = weights * self.rarity[products]
+        likeness, _ = spread(self.holders, products, weights / (np.linalg.norm(weights) or 1))
+        if own >= 0:
+            likeness[own] = 0
+        found = np.flatnonzero(likeness > 0)
+        if len(found) > count:
+            found = found[np.argpartition(-likeness[found], count)[:count]]
+        return found, likeness[found]
