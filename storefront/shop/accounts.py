@@ -42,11 +42,7 @@ def password_field(autocomplete: str = "current-password", **options: Any) -> fo
     return forms.CharField(strip=False, max_length=1000, widget=widget, **options)
 
 
-class ShopForm(forms.Form):
-    template_name = "shop/form.html"
-
-
-class SignInForm(ShopForm):
+class SignInForm(forms.Form):
     email = email_field()
     password = password_field()
 
@@ -58,7 +54,7 @@ class SignInForm(ShopForm):
         return customer
 
 
-class SignUpForm(ShopForm):
+class SignUpForm(forms.Form):
     name = forms.CharField(max_length=200, widget=forms.TextInput({"autocomplete": "name"}))
     email = email_field()
     password = password_field(
@@ -85,11 +81,11 @@ class SignUpForm(ShopForm):
             return None
 
 
-class EraseForm(ShopForm):
+class EraseForm(forms.Form):
     password = password_field(label="Your password")
 
 
-class ProfileForm(ShopForm):
+class ProfileForm(forms.Form):
     name = forms.CharField(max_length=200)
     personalised = forms.BooleanField(
         label="Personalise my suggestions",
