@@ -1,0 +1,197 @@
+"""The rating based engine (report §4)."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from recommender.arrays import Floats, Ints, floats, ints, positions, row, top
+from recommender.data.dataset import Dataset
+from recommender.data.events import PURCHASE
+from recommender.engines.base import Config, Engine
+from recommender.engines.baseline import Baseline
+from recommender.engines.horting import paths
+from recommender.engines.horting.evidence import HortingPaths, Path, Step
+from recommender.engines.horting.graph import ROUNDING, Arcs, Raters, Thresholds
+from recommender.query import Query
+from recommender.scores import Basis, Scores
+
+MOST_ARCS = 20_000_000
+MOST_AUDIENCE_PRODUCTS = 20
+PATHS_SHOWN = 3
+
+
+class HortingConfig(Config):
+    least_common: int = Field(
+        5, ge=2, le=1000, description="Products that two customers must both have rated."
+    )
+    enough_share: float = Field(
+        0.2, ge=0, le=1, description="A customer horts one who rated this share of their products…"
+    )
+    enough_common: int = Field(8, ge=2, le=10_000, description="…or this many of them.")
+    tolerance: float = Field(
+        0.9,
+        gt=0,
+        le=10,
+        description="The mean distance that a predictor's mapped ratings may be off by, "
+        "in standard deviations of all ratings.",
+    )
+    reversed_tolerance: float = Field(
+        0.5, ge=0, le=1, description="The share of that which a reversed map is allowed."
+    )
+    arcs: int = Field(150, ge=1, le=2000, description="Predictors kept for each customer.")
+    depth: int = Field(2, ge=1, le=4, description="The most steps in a path to a rater.")
+    baseline_paths: float = Field(
+        6,
+        ge=0,
+        le=1000,
+        description="The rating expected from the product's and the customer's averages counts "
+        "as this many paths. 0 gives the report's plain mean.",
+    )
+    enough_paths: int = Field(
+        10,
+        ge=1,
+        le=1000,
+        description="A high projection on fewer paths ranks lower, so that a product with one "
+        "delighted rater does not top the list.",
+    )
+    predictors: int = Field(
+        10_000,
+        ge=1,
+        le=1_000_000,
+        description="Only this many customers, those who rated most, may predict others.",
+    )
+
+
+@dataclass(frozen=True)
+class Horting(Engine):
+    """rating = (n × mean over shortest paths of the mapped rating + b × baseline) / (n + b).
+
+    n is the number of paths. Longer paths mostly share their raters, so they count as one.
+    """
+
+    name = "horting"
+    summary = "Projects ratings along paths of customers whose ratings predict one another's."
+    limit = (
+        "Everyone gets predictions, but by default only the 10,000 customers who rated most "
+        "serve as predictors. Past 20 million arcs, each customer keeps fewer."
+    )
+    rates_audience = True
+
+    config: HortingConfig
+    thresholds: Thresholds
+    keep: int
+    raters: Raters
+    graph: Arcs
+    baseline: Baseline
+
+    @classmethod
+    def unsuited(cls, data: Dataset) -> str | None:
+        if np.count_nonzero(np.diff(data.ratings.indptr) > 1) < 2:
+            return "It needs customers who have each rated several products."
+        return None
+
+    @classmethod
+    def fit(cls, data: Dataset, config: HortingConfig, seed: int) -> Self:
+        ratings = data.ratings
+        distance = config.tolerance * float(ratings.data.std()) + ROUNDING
+        overlap = config.least_common, config.enough_share, config.enough_common
+        thresholds = Thresholds(*overlap, distance, config.reversed_tolerance * distance)
+        raters = Raters.of(ratings, config.predictors)
+        askers = int(np.count_nonzero(np.diff(ratings.indptr) >= config.least_common))
+        keep = max(1, min(config.arcs, len(raters.pool), MOST_ARCS // max(askers, 1)))
+        graph = raters.graph(ratings, thresholds, keep)
+        return cls(data, config, thresholds, keep, raters, graph, Baseline.fit(data))
+
+    def score(self, query: Query) -> Scores:
+        first = self._predictors(query)
+        products = self.candidates(query)[: None if len(first.heads) else 0]
+        reach = self._reach(query, first, products)
+        ratings = self._projected(reach, self.baseline.predict(query.history, products))
+        enough = min(self.config.enough_paths, max(1, len(first.heads)))
+        usual = self.baseline.predict(query.history, ints([-1]))
+        doubt = np.maximum(ratings - usual, 0) * np.maximum(1 - _weight(reach) / enough, 0)
+        low, high = self.data.scale
+        values = ((ratings - doubt - low) / (high - low)).clip(0, 1)
+        return Scores.of(products, values, Basis.TASTE, ratings=ratings)[reach.steps > 0]
+
+    def predict(self, query: Query, products: Ints) -> Floats:
+        reach = self._reach(query, self._predictors(query), products)
+        return self._projected(reach, self.baseline.predict(query.history, products))
+
+    def explain(self, query: Query, product: int) -> HortingPaths | None:
+        first, products = self._predictors(query), ints([product])
+        reach = self._reach(query, first, products)
+        if not reach.steps[0]:
+            return None
+        expected = self.baseline.predict(query.history, products)
+        raters = row(self.raters.index, product)[0]
+        found = paths.examples(self.graph, first, query.customer, raters, int(reach.steps[0]))
+        return HortingPaths(
+            float(self._projected(reach, expected)[0]),
+            float(reach.total[0] / reach.paths[0]),
+            float(expected[0]),
+            round(float(reach.paths[0])),
+            [self._path(query, arcs, product) for arcs in islice(found, PATHS_SHOWN)],
+        )
+
+    def audience(self, products: Ints, keywords: Ints) -> Floats:
+        """The mean projection over the products that a customer has not rated or bought.
+
+        A long list is stood for by its most rated products.
+        """
+        index, events, baseline = self.raters.index, self.data.events, self.baseline
+        products = np.unique(products)
+        products = np.sort(products[top(np.diff(index.indptr)[products], MOST_AUDIENCE_PRODUCTS)])
+        reach = paths.to_products(self.graph, index, products, self.config.depth)
+        expected = baseline.mean + baseline.customer_bias[:, None] + baseline.product_bias[products]
+        ratings = self._projected(reach, expected)
+        met = events[np.flatnonzero(np.isin(events.product, products, kind="table"))]
+        met = met[(met.kind >= PURCHASE) & (met.customer >= 0)]
+        ratings[met.customer, positions(products, met.product)] = np.nan
+        with np.errstate(invalid="ignore"):
+            return floats(np.nansum(ratings, axis=1) / np.isfinite(ratings).sum(axis=1))
+
+    def related(self, query: Query) -> tuple[Ints, Floats]:
+        """Their predictors, reversed ones included."""
+        first = self._predictors(query)
+        return first.heads, first.closeness
+
+    def _predictors(self, query: Query) -> Arcs:
+        """The first two stages are needed only for ratings that the graph has not seen."""
+        if query.customer >= 0 and not query.changed:
+            return self.graph.of(query.customer)
+        ratings = query.history.ratings
+        return self.raters.predictors(*ratings, query.customer, self.thresholds, self.keep)
+
+    def _reach(self, query: Query, first: Arcs, products: Ints) -> paths.Reach:
+        index, depth = self.raters.index, self.config.depth
+        return paths.from_customer(self.graph, index, first, query.customer, products, depth)
+
+    def _projected(self, reach: paths.Reach, expected: Floats) -> Floats:
+        weight = _weight(reach)
+        with np.errstate(invalid="ignore"):
+            trust = weight / (weight + self.config.baseline_paths)
+            ratings = expected + trust * (reach.total / reach.paths - expected)
+        return floats(ratings.clip(*self.data.scale))
+
+    def _path(self, query: Query, arcs: list[tuple[int, int, float]], product: int) -> Path:
+        steps = []
+        products, values = query.history.ratings
+        for customer, sign, offset in arcs:
+            their_products, theirs = self.data.history(customer).ratings
+            at = positions(their_products, products)
+            pairs = np.column_stack([theirs[at], values])[at >= 0]
+            distance = float(np.abs(sign * pairs[:, 0] + offset - pairs[:, 1]).mean())
+            steps.append(Step(customer, sign, offset, distance, list(map(tuple, pairs.tolist()))))
+            products, values = their_products, theirs
+        rating = mapped = float(values[products.searchsorted(product)])
+        for step in reversed(steps):
+            mapped = step.sign * mapped + step.offset
+        return Path(steps, rating, mapped)
+
+
+def _weight(reach: paths.Reach) -> Floats:
+    return np.where(reach.steps == 1, reach.paths, np.float32(1))
