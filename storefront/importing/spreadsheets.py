@@ -17,6 +17,10 @@ def guarded(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
 
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and FORMULA.match(text) else text
+
+
 def write_csv(output: Output, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(map(guarded, header))

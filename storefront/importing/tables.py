@@ -1,10 +1,110 @@
-"""Reads a file of rows."""
+"""Finds the table in a file: its separator or sheet, its header and its rows."""
 
-import csv
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import IO
+
+from django.core.exceptions import ValidationError
+
+from storefront.importing import limits
+from storefront.importing.cells import attribute_name, cell_text, column_key
+from storefront.importing.files import Grid, read_grids
+
+Fit = Callable[[Sequence[str]], int]
+TOO_MANY_CELLS = "has more cells than the header: a separator within a cell needs quotes"
 
 
-def read_records(path: Path, required: tuple[str, ...]) -> list[dict[str, str]]:
-    """The rows of a small table, by lower-case column name."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    grid: Grid
+    header_at: int
+    other_sheets: list[str]
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row that is not blank, with its number in a spreadsheet.
+
+        A row is as wide as the header, unless it has further cells that hold something.
+        """
+        width = len(self.header)
+        numbered = enumerate(self.grid.rows(), self.grid.first_row)
+        for number, row in islice(numbered, self.header_at + 1, None):
+            if len(row) != width and not "".join(row[width:]).strip():
+                row = row[:width] + [""] * (width - len(row))
+            if "".join(row).strip():
+                yield number, row
+
+
+def find_table(file: IO[bytes], fit: Fit) -> Table:
+    """The header is the row that `fit` rates highest or, if it knows none, the first wide one."""
+    grids = read_grids(file)
+    places = [(grid, at, _names(row)) for grid in grids for at, row in enumerate(grid.top)]
+    widths = [sum(map(bool, names)) for _, _, names in places]
+    if not any(widths):
+        raise ValidationError("The file is empty.")
+    wide = max(widths) * 0.6
+    ranks = [(fit(place[2]), width > wide) for place, width in zip(places, widths, strict=True)]
+    grid, at, header = places[ranks.index(max(ranks))]
+    if len(header) > limits.MOST_COLUMNS:
+        raise ValidationError(f"The table has more than {limits.MOST_COLUMNS:,} columns.")
+    return Table(header, grid, at, [other.sheet for other in grids if other.sheet != grid.sheet])
+
+
+def _names(row: list[str]) -> list[str]:
+    names = list(map(cell_text, row[: limits.MOST_COLUMNS + 1]))
+    while names and not names[-1]:
+        names.pop()
+    return names
+
+
+def refuse_repeated(names: Sequence[str]) -> None:
+    for name, count in Counter(map(attribute_name, names)).items():
+        if name and count > 1:
+            raise ValidationError(f"{count} columns are called {name!r}. Rename or delete one.")
+
+
+@contextmanager
+def about(name: str) -> Iterator[None]:
+    """Puts the file's name before whatever is wrong with it."""
+    try:
+        yield
+    except ValidationError as error:
+        raise ValidationError(f"{name}: {' '.join(error.messages)}") from error
+    except OSError as error:
+        raise ValidationError(f"{name}: {error.strerror or error}.") from error
+
+
+def read_records(
+    path: Path, required: tuple[str, ...], optional: tuple[str, ...] = ("customer_id",)
+) -> list[dict[str, str]]:
+    """The rows of a small table, by lower-case column name. Required cells are never blank."""
+    known = {column_key(name): name for name in (*required, *optional)}
+    with about(path.name), path.open("rb") as file:
+        table = find_table(file, lambda names: len(known.keys() & set(map(column_key, names))))
+        names = [known.get(column_key(name), attribute_name(name)) for name in table.header]
+        refuse_repeated(names)
+        if missing := [name for name in required if name not in names]:
+            raise ValidationError(
+                f"There is no column {missing[0]}. The columns are {listed(table.header)}."
+            )
+        return [_record(number, row, names, required) for number, row in table.rows()]
+
+
+def _record(
+    number: int, row: list[str], names: list[str], required: tuple[str, ...]
+) -> dict[str, str]:
+    if len(row) > len(names):
+        raise ValidationError(f"Row {number:,} {TOO_MANY_CELLS}.")
+    record = dict(zip(names, map(cell_text, row), strict=True))
+    if blank := [name for name in required if not record[name]]:
+        raise ValidationError(f"Row {number:,} has no {blank[0]}.")
+    return record
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    """Quoted, since they come from outside and may go to a terminal."""
+    return ", ".join(repr(name[:40]) for name in names[:most]) + " …" * (len(names) > most)

@@ -18,11 +18,15 @@ class Event(models.Model):
 
     store = models.ForeignKey(Store, models.CASCADE)
     customer = models.ForeignKey(Customer, models.CASCADE, null=True, blank=True)
-    product = models.ForeignKey(Product, models.CASCADE, db_index=False)
+    # With a constraint but no index, the database would scan this table for each deleted product.
+    product = models.ForeignKey(Product, models.CASCADE, db_index=False, db_constraint=False)
     kind = models.PositiveSmallIntegerField(choices=Kind)
     timestamp = models.DateTimeField(null=True, blank=True)
     value = models.FloatField("rating", null=True, blank=True)
     quantity = models.PositiveIntegerField(null=True, blank=True)
+    returned = models.PositiveIntegerField(
+        null=True, editable=False, help_text="Units that came back. The quantity is net of them."
+    )
     price = money_field(null=True, blank=True)
     visit_id = models.CharField(max_length=LONGEST_ID, blank=True)
     order_id = models.CharField(max_length=LONGEST_ID, blank=True)

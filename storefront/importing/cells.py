@@ -1,0 +1,47 @@
+"""The text of cells and of column names."""
+
+import json
+import re
+import unicodedata
+
+from storefront.importing.spreadsheets import unguarded
+
+ODD_CHARACTERS = str.maketrans(
+    {"\0": None, "\ufeff": None, "\xa0": " ", "\u202f": " ", "\r": "\n"},
+)
+NO_VALUE = frozenset({"n/a", "na", "nan", "nat", "null", "none", "\\n", "-", "–", "—"})
+
+
+class Unreadable(ValueError):
+    """Its message completes a sentence that starts with the column's name."""
+
+
+class Ambiguous(Exception):
+    """The cell can be read in two ways, and only the rest of its column can tell which."""
+
+
+def tidy(text: str) -> str:
+    """One spelling for text that looks the same."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", text.replace("\r\n", "\n").translate(ODD_CHARACTERS))
+    return text.strip()
+
+
+def cell_text(cell: str) -> str:
+    return unguarded(tidy(cell)).strip()
+
+
+def column_key(name: str) -> str:
+    """`Invoice No.`, `invoice_no` and `InvoiceNo` are one column."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def attribute_name(name: str) -> str:
+    """`Household Size` is `household_size`."""
+    return re.sub(r"[\s_]+", "_", tidy(tidy(name).lower()))
+
+
+def attribute_text(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)

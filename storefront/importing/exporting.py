@@ -1,0 +1,161 @@
+"""The native files. Loading them into a new store, and exporting that, gives the same files."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import QuerySet
+
+from storefront.catalogue.models import Alias, Category, Product, Store
+from storefront.customers.models import Customer, Event
+from storefront.importing import formats
+from storefront.importing.cells import attribute_name, attribute_text, column_key, tidy
+from storefront.importing.numbers import spelled
+from storefront.importing.paths import UNDER, lineage
+
+Rows = Iterable[Sequence[object]]
+Export = tuple[list[str], Rows]
+ROWS_AT_ONCE = 5_000
+
+
+def products(store: Store) -> Export:
+    rows = Product.objects.filter(store=store).order_by("pk")
+    listings = Product.categories.through.objects.filter(category__store=store)
+    paths = _grouped(listings.values_list("product", "category__path"))
+    lists = {
+        "aliases": _grouped(Alias.objects.filter(store=store).values_list("product", "code")),
+        "also_under": _further_parents(store, paths, rows.values_list("pk", flat=True).first()),
+    }
+    lists = {column: cells for column, cells in lists.items() if cells}
+    names, attributes = _attribute_columns(rows, "attributes", formats.PRODUCTS)
+
+    def cells(p: Product) -> list[object]:
+        return [
+            *map(tidy, (p.external_id, p.name, p.description, _joined(paths.get(p.pk)))),
+            *(_money(p.price), _money(p.cost), p.stock, _flag(p.active), tidy(p.image_url)),
+            *(_joined(column.get(p.pk)) for column in lists.values()),
+            *attributes(p.attributes),
+        ]
+
+    header = [*formats.EXPORTED["products"], *lists, *names]
+    return header, map(cells, rows.iterator(ROWS_AT_ONCE))
+
+
+def customers(store: Store) -> Export:
+    rows = Customer.objects.filter(store=store).order_by("pk")
+    opt_outs = ["personalised"] if rows.filter(personalised=False).exists() else []
+    names, demographics = _attribute_columns(rows, "demographics", formats.CUSTOMERS)
+
+    def cells(c: Customer) -> list[object]:
+        flags = [c.mail_consent and not c.unsubscribed_at, *[c.personalised] * len(opt_outs)]
+        texts = c.external_id, c.name, c.email
+        return [*map(tidy, texts), *map(_flag, flags), *demographics(c.demographics)]
+
+    header = [*formats.EXPORTED["customers"], *opt_outs, *names]
+    return header, map(cells, rows.iterator(ROWS_AT_ONCE))
+
+
+def events(store: Store) -> Export:
+    rows = Event.objects.filter(store=store).order_by("pk")
+    columns = rows.values_list(
+        *("customer__external_id", "product__external_id", "kind", "timestamp", "value"),
+        *("quantity", "price", "order_id", "visit_id", "event_id"),
+    )
+    words = dict(Event.Kind.choices)
+
+    def cells() -> Iterator[Sequence[object]]:
+        for who, what, kind, time, value, units, price, *ids in columns.iterator(ROWS_AT_ONCE):
+            rating = None if value is None else Number(spelled(value))
+            yield (
+                *(tidy(who or ""), tidy(what), words[kind], _time(time)),
+                *(rating, units, _money(price), *map(tidy, ids)),
+            )
+
+    return formats.EXPORTED["events"], cells()
+
+
+EXPORTS: dict[str, Callable[[Store], Export]] = {
+    "products": products,
+    "customers": customers,
+    "events": events,
+}
+
+
+class Number:
+    """Spelled out already, and not text: a minus sign before it needs no guard."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def _money(amount: Decimal | None) -> str | None:
+    return None if amount is None else spelled(float(amount), 2)
+
+
+def _flag(value: bool) -> str:
+    return "true" if value else "false"
+
+
+def _time(moment: datetime | None) -> str | None:
+    return moment and moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
+
+
+def _grouped(pairs: Iterable[tuple[int, str]]) -> dict[int, list[str]]:
+    groups = defaultdict[int, list[str]](list)
+    for pk, text in pairs:
+        groups[pk].append(text)
+    return dict(groups)
+
+
+def _joined(texts: list[str] | None) -> str:
+    return "|".join(sorted(set(map(tidy, texts or ()))))
+
+
+def _further_parents(
+    store: Store, paths: dict[int, list[str]], first: int | None
+) -> dict[int, list[str]]:
+    """Each link is written once: beside the first product under it, else in the first row."""
+    links = Category.objects.filter(store=store, also_under__isnull=False)
+    if first is None or not links.exists():
+        return {}
+    holders = {
+        ancestor: pk
+        for pk in sorted(paths, reverse=True)
+        for path in paths[pk]
+        for ancestor in lineage(path)
+    }
+    return _grouped(
+        (holders.get(child, first), f"{child} {UNDER} {parent}")
+        for child, parent in links.values_list("path", "also_under__path")
+    )
+
+
+def _attribute_columns(
+    rows: QuerySet[Any], field: str, format: formats.Format
+) -> tuple[list[str], Callable[[object], list[str]]]:
+    """The column names, and a function that gives one row's cells."""
+    taken = set(map(column_key, format.fields))
+
+    def filled(values: object) -> dict[str, str]:
+        cells: dict[str, str] = {}
+        for key, value in sorted(values.items()) if isinstance(values, dict) else ():
+            name = attribute_name(key)
+            while not name or name in cells or column_key(name) in taken:
+                name = attribute_name(f"other_{name}")
+            if text := tidy(attribute_text(value)):
+                cells[name] = text
+        return cells
+
+    every = rows.values_list(field, flat=True).iterator(ROWS_AT_ONCE)
+    names = sorted({name for values in every for name in filled(values)})
+
+    def cells(values: object) -> list[str]:
+        found = filled(values)
+        return [found.get(name, "") for name in names]
+
+    return names, cells

@@ -1,0 +1,48 @@
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import IO, Self
+
+from django.core.exceptions import ValidationError
+
+from storefront.importing import limits
+from storefront.importing.tables import about
+
+TABLE_SUFFIXES = {".csv", ".tsv", ".dat", ".gz", ".xlsx", ".xls", ".ods"}
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the files cannot tell. Blank leaves it to the files, or as the store has it."""
+
+    scale: tuple[float, float] | None = None
+    first: str = ""  # "day" or "month"
+    decimal: str = ""  # "." or ","
+    name: str = ""
+    currency: str = ""
+    time_zone: str = ""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file to load. Its format and columns are told from its header, unless they are given."""
+
+    name: str
+    open: Callable[[], IO[bytes]]
+    format: str = ""
+    columns: Mapping[str, str] = field(default_factory=dict)  # field: header, or blank for none
+
+    @classmethod
+    def at(cls, path: Path) -> list[Self]:
+        """A file, or the tables in a folder."""
+        with about(str(path)):
+            paths = sorted(filter(_is_table, path.iterdir())) if path.is_dir() else [path]
+            if not paths:
+                raise ValidationError("The folder holds no CSV files or workbooks.")
+            limits.check_size(max(each.stat().st_size for each in paths))
+        return [cls(each.name, partial(each.open, "rb")) for each in paths]
+
+
+def _is_table(path: Path) -> bool:
+    return path.suffix.lower() in TABLE_SUFFIXES and not path.name.startswith((".", "~$"))

@@ -1,0 +1,84 @@
+"""What an import did with each file."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from storefront.importing.spreadsheets import Output, write_csv
+from storefront.importing.tally import Tally
+
+THINGS = "products", "categories", "customers", "orders", "events", "returns"
+OUTCOMES = "created", "updated", "unchanged", "removed"
+ROWS_NAMED = 5
+
+
+@dataclass
+class Report(Tally):
+    file: str
+    format: str
+    header: list[str]
+    cells: pl.DataFrame  # as in the file, so that a skipped row can be handed back
+    skipped: dict[str, pl.Series] = field(default_factory=dict)  # row numbers, by reason
+    examples: dict[str, str] = field(default_factory=dict)
+    faults: set[str] = field(default_factory=set)  # reasons that call for mending the file
+    private: set[str] = field(default_factory=set)  # reasons whose rows are not handed back
+
+    def skip(
+        self,
+        rows: pl.Series,
+        reason: str,
+        *,
+        fault: bool = True,
+        private: bool = False,
+        example: str = "",
+    ) -> None:
+        if len(rows):
+            self.skipped[reason] = pl.concat([self.skipped.get(reason, rows[:0]), rows]).sort()
+            self.examples.setdefault(reason, example[:60])
+            self.faults |= {reason} if fault else set()
+            self.private |= {reason} if private else set()
+
+    def without(
+        self, frame: pl.DataFrame, unwanted: pl.Expr, reason: str, *, fault: bool = True
+    ) -> pl.DataFrame:
+        """Skips the unwanted rows, and returns the others."""
+        mask = frame.select(unwanted.fill_null(False)).to_series()
+        self.skip(frame["row"].filter(mask), reason, fault=fault)
+        return frame.filter(~mask) if mask.any() else frame
+
+    @property
+    def faulty_rows(self) -> pl.Series:
+        return pl.concat([self.cells["row"][:0], *(self.skipped[fault] for fault in self.faults)])
+
+    def summary(self) -> dict[str, Any]:
+        """Plain data, for the terminal and the console alike."""
+        counts = [
+            {"thing": thing} | {outcome: self.counts[thing][outcome] for outcome in OUTCOMES}
+            for thing in THINGS
+            if self.counts[thing].total()
+        ]
+        skipped = [
+            {"reason": reason, "count": len(rows), "rows": named_rows(rows)}
+            | {"example": self.examples[reason], "fault": reason in self.faults}
+            for reason, rows in self.skipped.items()
+        ]
+        facts = {"file": self.file, "format": self.format, "rows": len(self.cells)}
+        return facts | {"counts": counts, "skipped": skipped, "notes": self.notes}
+
+    def skipped_rows(self) -> Iterator[Sequence[object]]:
+        for reason, rows in self.skipped.items():
+            for number, *cells in self.cells.filter(pl.col("row").is_in(rows.implode())).rows():
+                yield self.file, number, reason, *(() if reason in self.private else cells)
+
+
+def named_rows(rows: pl.Series) -> str:
+    numbers = ", ".join(map(str, rows[:ROWS_NAMED])) + " …" * (len(rows) > ROWS_NAMED)
+    return f"row{'s' * (len(rows) > 1)} {numbers}"
+
+
+def write_skipped(output: Output, reports: Sequence[Report]) -> None:
+    """Each file's skipped rows under its own header, after the file, row number and reason."""
+    for report in [report for report in reports if report.skipped] or reports[:1]:
+        write_csv(output, ["file", "row", "reason", *report.header], report.skipped_rows())

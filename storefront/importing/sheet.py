@@ -1,0 +1,178 @@
+"""A table as typed columns.
+
+Cells are held as categories, and each distinct cell of a column is parsed once. That keeps the
+parsers plain Python, and a file of millions of rows small and quick.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import polars as pl
+from django.core.exceptions import ValidationError
+
+from storefront.importing import limits
+from storefront.importing.cells import Ambiguous, Unreadable, attribute_name, cell_text
+from storefront.importing.formats import Columns, Format
+from storefront.importing.kinds import TEXT, Doubt, Kind
+from storefront.importing.options import Options
+from storefront.importing.report import Report, named_rows
+from storefront.importing.tables import TOO_MANY_CELLS, Table, listed, refuse_repeated
+
+CELLS_AT_ONCE = 100_000
+FOOTER = re.compile(r"(?i)(?:(?:grand |sub)?totals?|sum|summe|gesamt|```):?[^a-z]*(?:[A-Z]{3})?")
+
+
+class Sheet:
+    def __init__(
+        self, name: str, table: Table, format: Format, columns: Columns, options: Options
+    ) -> None:
+        self.header, self.columns, self.options = table.header, columns, options
+        self.in_workbook = bool(table.grid.sheet)
+        cells, overlong = _read_cells(table)
+        self.report = Report(name, format.title, table.header, cells)
+        self.report.skip(pl.Series(overlong, dtype=pl.UInt32), f"the row {TOO_MANY_CELLS}")
+        self.cells = self._data_rows(cells.filter(~pl.col("row").is_in(overlong)))
+        if table.other_sheets:
+            self.report.notes.append(
+                f"Only the sheet {table.grid.sheet!r} was read, not {listed(table.other_sheets)}."
+            )
+
+    def read(self, *required: str, **kinds: Kind) -> pl.DataFrame:
+        """The row numbers and these fields, without the rows that cannot be read.
+
+        A field is null where its cell is blank or the file has no such column.
+        """
+        refuse_repeated([name for name in self.header if attribute_name(name) in self._used()])
+        frame = self.cells.select("row").with_columns(
+            self._column(self.columns.get(field), kind).alias(field)
+            for field, kind in kinds.items()
+        )
+        if len(faulty := self.report.faulty_rows):
+            frame = frame.filter(~pl.col("row").is_in(faulty.implode()))
+        for field in required:
+            blank = pl.col(field).is_null()
+            frame = self.report.without(frame, blank, f"{self.title(field)} is blank")
+        return frame
+
+    def others(self) -> dict[int, dict[str, str]]:
+        """The cells of the columns that no field uses, by row number and attribute name."""
+        unused = [at for at, name in enumerate(self.header) if name and at not in self._places()]
+        refuse_repeated([self.header[at] for at in unused])
+        names = [attribute_name(self.header[at]) for at in unused]
+        columns = [self._column(at, TEXT).cast(pl.String).fill_null("") for at in unused]
+        rows = zip(self.cells["row"], *columns, strict=True)
+        return {number: dict(zip(names, cells, strict=True)) for number, *cells in rows}
+
+    def note_unused(self) -> None:
+        unused = [name for at, name in enumerate(self.header) if name and at not in self._places()]
+        if unused:
+            self.report.notes.append(f"Columns not used: {listed(unused)}.")
+
+    def join(self, field: str, tail: str) -> None:
+        """Appends one field's cells to another's, such as a time to its date."""
+        first, second = (pl.col(str(self.columns[name])) for name in (field, tail))
+        joined = pl.concat_str(first, second, separator=" ").cast(pl.Categorical)
+        self.cells = self.cells.with_columns(joined)
+
+    def in_faulty_rows(self, field: str) -> set[str]:
+        if field not in self.columns:
+            return set()
+        rows = self.report.cells.filter(pl.col("row").is_in(self.report.faulty_rows.implode()))
+        cells = rows[str(self.columns[field])].unique()
+        return {cell_text(cell).removesuffix(".0") for cell in cells}
+
+    def title(self, field: str) -> str:
+        return self.header[self.columns[field]] if field in self.columns else field
+
+    def _places(self) -> set[int]:
+        return set(self.columns.values())
+
+    def _used(self) -> set[str]:
+        return {attribute_name(self.header[at]) for at in self._places()}
+
+    def _data_rows(self, cells: pl.DataFrame) -> pl.DataFrame:
+        named = [(at, name) for at, name in enumerate(self.header) if name]
+        again = pl.all_horizontal(pl.col(str(at)) == name for at, name in named)
+        cells = self.report.without(cells, again, "the header again", fault=False)
+        if len(cells) > 1 and FOOTER.fullmatch(" ".join(cells.row(-1)[1:]).strip()):
+            last = pl.col("row") == cells["row"][-1]
+            cells = self.report.without(cells, last, "a closing row, such as totals", fault=False)
+        return cells
+
+    def _column(self, at: int | None, kind: Kind) -> pl.Series:
+        if at is None or self.cells.is_empty():
+            return pl.repeat(None, len(self.cells), dtype=kind.dtype, eager=True)
+        cells = self.cells[str(at)]
+        distinct = cells.unique(maintain_order=True)
+        answer = [""] if kind.doubt else []
+        parts, complaints = [], dict[str, list[str]]()
+
+        def parse(cell: str) -> Any:
+            text = cell_text(cell)
+            if not text or (kind.blanks and text.lower() in kind.blanks):
+                return None
+            try:
+                return kind.parse(text, *answer)
+            except Unreadable as error:
+                complaints.setdefault(str(error), []).append(cell)
+                return None
+            except Ambiguous:
+                assert kind.doubt
+                answer[0] = self._settle(kind.doubt, at, distinct, cell)
+                return parse(cell)
+
+        for start in range(0, len(distinct), CELLS_AT_ONCE):
+            values = list(map(parse, distinct[start : start + CELLS_AT_ONCE].to_list()))
+            parts.append(pl.Series(values, dtype=kind.dtype))
+        for complaint, unreadable in complaints.items():
+            self._complain(at, kind, complaint, unreadable)
+        places = cells.to_physical().replace_strict(
+            distinct.to_physical(), pl.int_range(len(distinct), dtype=pl.UInt32, eager=True)
+        )
+        return pl.concat(parts, rechunk=True).gather(places)
+
+    def _settle(self, doubt: Doubt, at: int, distinct: pl.Series, cell: str) -> str:
+        shown = {doubt.evidence(cell_text(each)) for each in distinct} - {None}
+        if len(shown) == 1:
+            return str(shown.pop())
+        if given := getattr(self.options, doubt.option):
+            return str(given)
+        if self.in_workbook and doubt.option == "decimal" and "." in cell:
+            return "."  # a workbook's numbers arrive with a point, whatever its language
+        row = self._rows_with(at, [cell])[0]
+        raise ValidationError(
+            f"Column {self.header[at]!r} does not tell how to read {cell!r} in row {row}: "
+            f"{doubt.question}"
+        )
+
+    def _complain(self, at: int, kind: Kind, complaint: str, cells: list[str]) -> None:
+        rows, reason = self._rows_with(at, cells), f"{self.header[at]} {complaint}"
+        if kind.dispensable:
+            self.report.notes.append(f"{reason}, and was left blank: {named_rows(rows)}.")
+        else:
+            rows = rows.filter(~rows.is_in(self.report.faulty_rows.implode()))
+            self.report.skip(rows, reason, example=cells[0])
+
+    def _rows_with(self, at: int, cells: list[str]) -> pl.Series:
+        return self.cells["row"].filter(self.cells[str(at)].is_in(cells))
+
+
+def _read_cells(table: Table) -> tuple[pl.DataFrame, list[int]]:
+    """The cells by column number, and the rows that have too many."""
+    width, count = len(table.header), 0
+    schema: dict[str, Any] = {"row": pl.UInt32} | {str(at): pl.Categorical for at in range(width)}
+    parts, overlong = [pl.DataFrame(schema=schema)], list[int]()
+    for chunk in _chunks(table.rows(), 1 + CELLS_AT_ONCE // width):
+        count += len(chunk) * width
+        limits.check_cells(count, limits.MOST_CELLS)
+        numbers, rows = zip(*chunk, strict=True)
+        overlong += [number for number, row in chunk if len(row) > width]
+        columns = [numbers, *islice(zip(*rows, strict=False), width)]
+        parts.append(pl.DataFrame(dict(zip(schema, columns, strict=True)), schema))
+    return pl.concat(parts, rechunk=True), overlong
+
+
+def _chunks(rows: Iterator[Any], size: int) -> Iterator[list[Any]]:
+    return iter(lambda: list(islice(rows, size)), [])

@@ -1,0 +1,110 @@
+"""Stores events, so that loading them again, or an export that overlaps, doubles nothing."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from storefront.catalogue.models import Store
+from storefront.customers.bulk import load_rows
+from storefront.customers.models import Event
+from storefront.importing.batch import Batch
+from storefront.importing.report import Report
+from storefront.importing.writers import fingerprints
+from storefront.importing.writers.naming import IS_RETURN, with_keys
+from storefront.importing.writers.people import outdate
+from storefront.importing.writers.records import in_chunks
+from storefront.importing.writers.returns import write_returns
+
+EVENTS_AT_ONCE = 5_000  # each is a transaction, and the site's own writes go in between
+
+
+def write_events(store: Store, batch: Batch, progress: Callable[[float], None]) -> None:
+    events = with_keys(store, batch)
+    returns = events.filter(IS_RETURN)
+    events = events.filter(~IS_RETURN) if len(returns) else events
+    is_new, stale = _compare(store, batch, events)
+    events = events if is_new.all() else events.filter(is_new)
+    customers = {*events["customer"].drop_nulls().unique(), *stale["customer"].drop_nulls()}
+    outdate(customers)  # also before, in case the import is killed
+    for pks in in_chunks(stale["pk"].to_list()):
+        Event.objects.filter(pk__in=pks).delete()
+    for done, part in enumerate(events.iter_slices(EVENTS_AT_ONCE)):
+        progress(done * EVENTS_AT_ONCE / len(events))
+        _insert(store, part)
+    outdate(customers)
+    if len(returns) or batch.from_till:
+        write_returns(store, returns, batch.report)
+
+
+def _compare(store: Store, batch: Batch, events: pl.DataFrame) -> tuple[pl.Series, pl.DataFrame]:
+    """Which of the file's events to add, and the stored ones that the file replaces."""
+    given = fingerprints.of_file(events)
+    stored = fingerprints.of_store(store, before_returns=batch.from_till)
+    is_new = ~given["key"].is_in(stored["key"].implode())
+    unmatched = stored.clear() if stored.is_empty() else stored.filter(~_among("key", given))
+    stale = unmatched.filter(_replaced(batch, given)) if len(unmatched) else unmatched
+    if given["event_id"].count():
+        is_new = _new_by_id(given, stored.filter(~_among("pk", stale)), is_new)
+    _count(batch.report, given.with_columns(new=is_new), stored, stale)
+    return is_new, stale
+
+
+def _replaced(batch: Batch, given: pl.DataFrame) -> pl.Expr:
+    """An order replaces the stored one, but an unreadable line must not delete its good copy."""
+    incomplete = _among("order", _orders(batch.incomplete_orders))
+    line = pl.struct("order", "product").hash().alias("line")
+    same_line = line.is_in(given.select(line)["line"].implode())
+    # Lines that have ids of their own may arrive one by one.
+    identified = given.filter(pl.col("event_id").is_not_null())
+    separate = pl.col("event_id").is_not_null() & _among("order", identified)
+    in_order = _among("order", given) & (~incomplete | same_line) & ~separate
+    return in_order | _among("order", _orders(batch.void_orders))
+
+
+def _new_by_id(given: pl.DataFrame, kept: pl.DataFrame, is_new: pl.Series) -> pl.Series:
+    """Where both have one, the id decides: an event that is stored under it is never changed."""
+    unnamed = kept.filter(pl.col("event_id").is_null())
+    named = pl.col("event_id").is_not_null()
+    new_id = ~_among("event_id", kept) & ~_among("key", unnamed)
+    return given.select(pl.when(named).then(new_id).otherwise(is_new)).to_series()
+
+
+def _count(report: Report, given: pl.DataFrame, stored: pl.DataFrame, stale: pl.DataFrame) -> None:
+    added = int(given["new"].sum())
+    report.count("events", created=added, unchanged=len(given) - added, removed=len(stale))
+    orders = given.select(pl.col("order").drop_nulls().unique())
+    known = orders.filter(_among("order", stored))
+    extended = given.select("order", "new").filter("new") if len(known) else known
+    altered = known.filter(_among("order", extended) | _among("order", stale))
+    removed = stale.filter(~_among("order", orders))["order"].drop_nulls().n_unique()
+    report.count("orders", created=len(orders) - len(known), updated=len(altered), removed=removed)
+    report.count("orders", unchanged=len(known) - len(altered))
+
+
+def _among(column: str, frame: pl.DataFrame) -> pl.Expr:
+    return pl.col(column).is_in(frame[column].drop_nulls().implode()).fill_null(False)
+
+
+def _orders(ids: set[str]) -> pl.DataFrame:
+    named = pl.DataFrame({"order": list(ids)}, {"order": pl.String})
+    return named.select(order=fingerprints.hashed_text("order"))
+
+
+def _insert(store: Store, events: pl.DataFrame) -> None:
+    """Leaves out the columns that are blank throughout: most files have several."""
+    time = pl.col("timestamp").cast(pl.Datetime("us")).dt.to_string("%Y-%m-%d %H:%M:%S%.6f")
+    rows = events.select(
+        "value",
+        "quantity",
+        "price",
+        pl.col("order_id", "visit_id", "event_id").cast(pl.String),
+        timestamp=time.str.strip_suffix(".000000"),
+        store_id=store.pk,
+        customer_id="customer",
+        product_id="product",
+        kind="event",
+    )
+    rows = rows.select(column for column in rows if column.count())
+    texts = {"order_id", "visit_id", "event_id"}.intersection(rows.columns)
+    rows = rows.with_columns(pl.col(name).fill_null("") for name in texts)
+    load_rows(Event, rows.columns, rows.rows(), may_exist="event_id" in texts)
