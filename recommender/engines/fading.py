@@ -13,9 +13,10 @@ class FadingConfig(Config):
     half_life: float = Field(
         0,
         ge=0,
+        le=1_000_000,
         description="Trading days after which a purchase or a view counts half. "
         "0 takes a tenth of the store's history, and at least a fortnight.",
     )
 
     def days(self, data: Dataset) -> float:
-        return self.half_life or max(SHORTEST, data.span / HALF_LIVES_PER_HISTORY)
+        return max(1, self.half_life or max(SHORTEST, data.span / HALF_LIVES_PER_HISTORY))

@@ -23,9 +23,14 @@ from recommender.arrays import (
 from recommender.data.dataset import Dataset
 from recommender.engines.base import Engine
 from recommender.engines.baseline import Baseline
-from recommender.engines.fading import FadingConfig
 from recommender.engines.neighbours import best_products, spread
-from recommender.engines.similarity import Neighbour, Neighbourhood, Sums, row_means
+from recommender.engines.similarity import (
+    Neighbour,
+    Neighbourhood,
+    NeighboursConfig,
+    Sums,
+    row_means,
+)
 from recommender.kernels import in_blocks
 from recommender.query import Query
 from recommender.scores import Basis, Scores
@@ -33,7 +38,7 @@ from recommender.scores import Basis, Scores
 FULL_VOICE = 100  # a shopper with more products counts for less on each
 
 
-class ItemKnnConfig(FadingConfig):
+class ItemKnnConfig(NeighboursConfig):
     similarity: Literal["cosine", "pearson", "adjusted-cosine"] = Field(
         "adjusted-cosine",
         description="How two products' ratings are compared, over the customers who rated both. "
@@ -41,20 +46,6 @@ class ItemKnnConfig(FadingConfig):
     )
     neighbours: int = Field(
         100, ge=1, le=500, description="How many similar products each product keeps."
-    )
-    overlap: int = Field(
-        3, ge=2, description="The fewest customers who must have rated both products."
-    )
-    shrinkage: float = Field(
-        50,
-        ge=0,
-        description="A similarity that rests on this many raters counts half. 0 trusts them all.",
-    )
-    damping: float = Field(
-        0.5,
-        ge=0,
-        description="The weight of the product's usual rating in the weighted average. "
-        "0 gives the chapter's formula.",
     )
 
 
@@ -94,12 +85,7 @@ class ItemKnn(Engine):
 
     def score(self, query: Query) -> Scores:
         if self._goes_by_ratings(query):
-            rated, ratings = query.history.ratings
-            _, because = spread(self.rated_like, rated, ratings - sum(self.data.scale) / 2)
-            found = np.flatnonzero(because >= 0)
-            projected = self.predict(query, found)
-            scale = self.data.scale
-            return Scores.of_ratings(found, projected, scale, Basis.ALSO_CHOSEN, because[found])
+            return self._score_by_ratings(query)
         total, because = spread(self.chosen_with, *self._liked(query))
         found = np.flatnonzero(because >= 0)
         total = total[found]
@@ -131,6 +117,16 @@ class ItemKnn(Engine):
             len(own),
             list(map(Neighbour, *columns)),
         )
+
+    def _score_by_ratings(self, query: Query) -> Scores:
+        rated, ratings = query.history.ratings
+        low, high = scale = self.data.scale
+        favour, because = spread(self.rated_like, rated, 2 * (ratings - low) / (high - low) - 1)
+        found = np.flatnonzero(favour > 0)
+        favour, because, projected = favour[found], because[found], self.predict(query, found)
+        if self.config.ranking == "prediction":
+            return Scores.of_ratings(found, projected, scale, Basis.ALSO_CHOSEN, because)
+        return Scores.of(found, favour / (1 + favour), Basis.ALSO_CHOSEN, because, projected)
 
     def _goes_by_ratings(self, query: Query) -> bool:
         """A visit's views and basket carry no rating, so a visit goes by choices."""

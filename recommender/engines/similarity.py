@@ -4,14 +4,42 @@ Each is a function of six sums over the cells that two vectors x and y share.
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
+from pydantic import Field
 
 from recommender.arrays import Floats, Ints, Sparse, floats, ints, row_numbers
+from recommender.engines.fading import FadingConfig
 from recommender.kernels import kernel
 
 ROUNDING = 1e-9
+
+
+class NeighboursConfig(FadingConfig):
+    """What both neighbour engines do with ratings."""
+
+    overlap: int = Field(
+        3, ge=2, le=1_000, description="The fewest pairs of ratings that a similarity may rest on."
+    )
+    shrinkage: float = Field(
+        100,
+        ge=0,
+        le=10_000,
+        description="A similarity that rests on this many pairs counts half. 0 trusts them all.",
+    )
+    damping: float = Field(
+        0.5,
+        ge=0,
+        le=100,
+        description="How hard a projected rating is pulled toward the usual one, as a similarity. "
+        "0 gives the chapter's formula.",
+    )
+    ranking: Literal["evidence", "prediction"] = Field(
+        "evidence",
+        description="What orders a list in a rating store: the weight of all the ratings in favour, "
+        "or the projected rating as in the chapter, which a single neighbour can carry.",
+    )
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ class ContentProfileConfig(FadingConfig):
     selection: Selection = Field(
         "tf-idf", description="How the words of a shopper's profile are chosen."
     )
-    features: int = Field(50, ge=1, le=200, description="The most words in a profile.")
+    features: int = Field(100, ge=1, le=200, description="The most words in a profile.")
     vectors: Representation = Field("tf-idf", description="What a word weighs in a product.")
     learner: Literal["linear-regression", "tree", "naive-bayes", "network"] = Field(
         "linear-regression", description="The model that is learned for each shopper."
@@ -156,11 +156,9 @@ class ContentProfile(Engine):
         """A visit's views and basket carry no rating, so a visit goes by choices."""
         query = self._heeded(query)
         rated = None if query.in_visit else self._from_ratings(query)
-        return (
-            rated
-            if rated and len(rated.words) and rated.linear.weights.any()
-            else (self._from_choices(query))
-        )
+        if rated and rated.linear.weights.any():
+            return rated
+        return self._from_choices(query)
 
     def _from_ratings(self, query: Query) -> Profile | None:
         history = query.history
@@ -194,7 +192,7 @@ class ContentProfile(Engine):
         chosen = known[select(config.selection, counts, words.idf[known], targets, config.features)]
         cases, column = _cells(self.vectors, products, chosen), floats(targets)[:, None]
         learner: Learner
-        learner = linear = Linear.fit(cases, column, ridge=1)
+        learner = linear = Linear.fit(cases, column, ridge=2)
         if config.learner == "tree":
             learner = Trees.fit(cases, column, depth=4, leaf=2, damping=3)
         elif config.learner == "naive-bayes":

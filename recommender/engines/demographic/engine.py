@@ -43,7 +43,9 @@ class DemographicConfig(PreferenceConfig):
     depth: int = Field(
         3, ge=0, le=4, description="The most questions a tree asks. 0 ignores demographics."
     )
-    leaf: int = Field(10, ge=1, description="The fewest customers in a leaf of a tree.")
+    leaf: int = Field(
+        10, ge=1, le=MOST_CUSTOMERS, description="The fewest customers in a leaf of a tree."
+    )
     units: int = Field(8, ge=1, le=64, description="The size of the network's hidden layer.")
 
 

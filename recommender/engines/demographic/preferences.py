@@ -17,9 +17,14 @@ class PreferenceConfig(Config):
         description="A customer prefers a category if they chose a set number of its products, "
         "more than its size would lead one to expect, or more than in their mean or median one.",
     )
-    count: int = Field(1, ge=1, description="The number of products that counting asks for.")
+    count: int = Field(
+        1, ge=1, le=1_000, description="The number of products that counting asks for."
+    )
     multiplier: float = Field(
-        1, gt=0, description="How many times the expected value, mean or median is asked for."
+        1,
+        gt=0,
+        le=1_000,
+        description="How many times the expected value, mean or median is asked for.",
     )
     parent: Literal["any", "share"] = Field(
         "share",

@@ -43,6 +43,7 @@ class RuleTable:
     def of(
         cls, levels: list[Itemsets], transactions: int, confidence: float, lift: float, most: int
     ) -> Self:
+        """Of more than `most` rules, those with the most support are kept."""
         width = max(1, len(levels) - 1)
         parts = [(np.empty((0, width), np.int32), *[np.empty(0, np.int32)] * 4)]
         for size, level in enumerate(levels[1:], start=2):
@@ -56,7 +57,8 @@ class RuleTable:
                     tuple(part[kept] for part in (left, right[:, 0], level.counts, sure, lifted))
                 )
         left, right, count, sure, lifted = map(np.concatenate, zip(*parts, strict=True))
-        best = top(sure, most)
+        best = top(count, most)
+        best = best[top(sure[best], most)]
         return cls(left[best], right[best], count[best], floats(sure[best]), floats(lifted[best]))
 
 

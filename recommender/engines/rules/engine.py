@@ -20,7 +20,7 @@ from recommender.engines.similarity import row_means
 from recommender.query import Query
 from recommender.scores import Basis, Scores
 
-MOST_RULES = 200_000
+MOST_RULES = 50_000
 FEWEST_TRANSACTIONS = 3  # less is one shopper's whim, whatever share of a small store it is
 BASES = {"order": Basis.TOGETHER, "visit": Basis.NEXT, "customer": Basis.ALSO_CHOSEN}
 
@@ -93,7 +93,7 @@ class Rules(Engine):
     summary = "Association rules: products that turn up together in orders, or in histories."
     limit = (
         f"Past {MOST_ITEMSETS:,} itemsets of one size, the support rises by half until they fit. "
-        f"The {MOST_RULES:,} rules with the highest confidence are kept."
+        f"The {MOST_RULES:,} rules with the most support are kept."
     )
 
     config: RulesConfig

@@ -2,12 +2,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from recommender.engines.fading import FadingConfig
+from recommender.engines.similarity import NeighboursConfig
 
 MOST_NEIGHBOURS = 500
 
 
-class UserKnnConfig(FadingConfig):
+class UserKnnConfig(NeighboursConfig):
     dimensions: int = Field(
         0,
         ge=0,
@@ -37,18 +37,4 @@ class UserKnnConfig(FadingConfig):
     )
     prediction: Literal["weighted-average", "deviation-from-mean", "z-score"] = Field(
         "deviation-from-mean", description="How the neighbours' preferences are combined."
-    )
-    overlap: int = Field(
-        3, ge=2, description="The fewest products that two customers must both have rated."
-    )
-    shrinkage: float = Field(
-        50,
-        ge=0,
-        description="A similarity that rests on this many ratings counts half. 0 trusts them all.",
-    )
-    damping: float = Field(
-        0.5,
-        ge=0,
-        description="The weight of the customer's own mean in a projected rating. "
-        "0 gives the chapter's formulas.",
     )

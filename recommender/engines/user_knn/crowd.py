@@ -57,11 +57,12 @@ class Crowd:
             return self._aggregate(members[best[0]], alike[best[0]], customer)
         return members[best], alike[best]
 
-    def project(self, active: Sparse, members: Ints, alike: Floats) -> Floats:
+    def project(self, active: Sparse, members: Ints, alike: Floats, everyone: bool) -> Floats:
         """Every product's projected preference, or NaN where no neighbour has one.
 
         p̄ₐ + Σ sim × scale × (p − centre) / Σ |sim|. The centre is the active customer's mean
         in the weighted average, otherwise the neighbour's. The z-score's scale is σₐ / σ.
+        With `everyone`, a neighbour who has not rated the product counts as indifferent.
         """
         theirs = self.preferences[members]
         (mean,), (deviation,) = self._spread(active)
@@ -75,7 +76,8 @@ class Crowd:
         if self.rated:
             total = np.bincount(products, votes[voter] * (theirs.data - centres[voter]), size)
             weight = np.bincount(products, abs(alike)[voter], size)
-            return floats(mean + total / np.where(weight > 0, weight + self.config.damping, np.nan))
+            divisor = abs(alike).sum() if everyone else weight + self.config.damping
+            return floats(mean + total / np.where(weight > 0, divisor, np.nan))
         total = np.bincount(products, votes[voter] * theirs.data, size)
         projected = mean + (total - votes @ centres) / (abs(alike).sum() or 1)
         return floats(np.where(total > 0, projected, np.nan))

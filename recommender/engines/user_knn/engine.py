@@ -1,6 +1,6 @@
 """Collaborative filtering (chapter §4): what like-minded customers think of a product."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -26,8 +26,8 @@ class Circle(NamedTuple):
     members: Ints
     alike: Floats
 
-    def project(self) -> Floats:
-        return self.crowd.project(self.active, self.members, self.alike)
+    def project(self, everyone: bool = False) -> Floats:
+        return self.crowd.project(self.active, self.members, self.alike, everyone)
 
 
 @dataclass(frozen=True)
@@ -77,9 +77,11 @@ class UserKnn(Engine):
         circle = self._circle(query)
         projected = circle.project()
         found = np.flatnonzero(np.isfinite(projected))
-        if circle.crowd.rated:
-            return Scores.of_ratings(found, projected[found], self.data.scale, Basis.TASTE)
-        return Scores.of(found, projected[found].clip(0, 1), Basis.PEERS)
+        if not circle.crowd.rated:
+            return Scores.of(found, projected[found].clip(0, 1), Basis.PEERS)
+        ranked = circle.project(everyone=True) if self.config.ranking == "evidence" else projected
+        scores = Scores.of_ratings(found, ranked[found], self.data.scale, Basis.TASTE)
+        return replace(scores, ratings=projected[found].clip(*self.data.scale))
 
     def predict(self, query: Query, products: Ints) -> Floats:
         if circle := self._by_ratings(query):

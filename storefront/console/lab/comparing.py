@@ -1,0 +1,154 @@
+"""The engine lab: every engine's own list for one shopper, and the evidence for one result."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from django.http import HttpRequest, HttpResponse, QueryDict
+
+from recommender.registry import ENGINES
+from storefront.console.frame import page, store_view
+from storefront.console.lab.forms import LabForm
+from storefront.console.lab.pictures import draw
+from storefront.console.lab.pictures.drawing import Drawing
+from storefront.console.lab.pictures.names import Names
+from storefront.customers.models import Customer
+from storefront.serving.ask import Ask
+from storefront.serving.asking import recommend
+from storefront.serving.shopper import Shopper, gather
+from storefront.serving.sources import engine_query
+from storefront.serving.state import StoreState
+
+LENGTH = 5
+RECENT = 6
+REPEATING = "buy-again"
+
+
+@dataclass(frozen=True)
+class Result:
+    product_id: str
+    name: str
+    figure: str  # the projected rating, else the score
+    engines: int  # how many engines list it
+
+
+@dataclass(frozen=True)
+class Column:
+    engine: str
+    results: list[Result]
+    note: str  # why there are none
+
+
+@dataclass(frozen=True)
+class Opened:
+    engine: str
+    product_id: str
+    name: str
+    summary: str
+    drawings: list[Drawing]
+
+
+@store_view
+def lab(request: HttpRequest, state: StoreState) -> HttpResponse:
+    asked = request.GET.copy()
+    if not asked.keys() & LabForm.base_fields.keys():
+        asked["customer"] = _example(state)
+    form = LabForm(asked, store=state.store, label_suffix="")
+    if not form.is_valid():
+        return page(request, state, "lab/lab.html", "lab", form=form)
+    customer = form.cleaned_data["customer"]
+    viewed, basket = ([row.pk for row in form.cleaned_data[part]] for part in ("viewed", "basket"))
+    shopper = gather(state, customer.external_id if customer else "", viewed=viewed, basket=basket)
+    columns = _columns(shopper)
+    return page(
+        request,
+        state,
+        "lab/lab.html",
+        "lab",
+        form=form,
+        asked=asked,
+        customer=customer,
+        shopper=shopper,
+        recent=_recent(shopper),
+        columns=columns,
+        opened=_opened(shopper, customer, columns, asked),
+    )
+
+
+def _example(state: StoreState) -> str:
+    """Someone worth looking at: a demo persona, else the customer with a typical history."""
+    customers = Customer.objects.filter(store=state.store, personalised=True).order_by("pk")
+    example = customers.exclude(persona="").first()
+    if example is None and state.frame:
+        known = state.frame.data.events.customer
+        if len(known := known[known.searchsorted(0) :]):
+            pk = int(state.frame.keys.customer_pks[known[len(known) // 2]])
+            example = customers.filter(pk=pk).first()
+    return example.external_id if example else ""
+
+
+def _ask(engine: str) -> Ask:
+    """Without filling or rules, so that a list is the engine's own work."""
+    return Ask(engine, LENGTH, repeats=engine == REPEATING, fill=False, rules=False)
+
+
+def _columns(shopper: Shopper) -> list[Column]:
+    lists = {name: recommend(shopper, _ask(name)).items for name in ENGINES}
+    votes = Counter(item.pk for items in lists.values() for item in items)
+    columns = [
+        Column(
+            name,
+            [
+                Result(
+                    item.product_id,
+                    item.name,
+                    f"{item.score:.2f}" if item.rating is None else f"★ {item.rating:.1f}",
+                    votes[item.pk],
+                )
+                for item in items
+            ],
+            "" if items else _silence(shopper.state, name),
+        )
+        for name, items in lists.items()
+    ]
+    return sorted(columns, key=lambda column: not column.results)
+
+
+def _silence(state: StoreState, engine: str) -> str:
+    if (build := state.builds.get(engine)) is None:
+        return "Not built yet."
+    return build.unsuited or "It has no evidence for this shopper."
+
+
+def _recent(shopper: Shopper) -> list[str]:
+    history = shopper.history
+    liked = history.product[np.flatnonzero(history.interest(shopper.state.store.scale) > 0.5)]
+    places = [place for place in dict.fromkeys(liked[::-1].tolist()) if place >= 0]
+    return [shopper.state.shelf.names[place] for place in places[:RECENT]]
+
+
+def _opened(
+    shopper: Shopper, customer: Customer | None, columns: list[Column], asked: QueryDict
+) -> Opened | None:
+    """The result that was asked for, else the first of a paper's engine that has a picture."""
+    firsts = {column.engine: column.results[0].product_id for column in columns if column.results}
+    if engine := asked.get("engine"):
+        return _evidence(shopper, customer, engine, asked.get("product") or firsts.get(engine, ""))
+    in_turn = sorted(firsts, key=lambda name: name == "auto")
+    found = (_evidence(shopper, customer, name, firsts[name]) for name in in_turn)
+    return next((opened for opened in found if opened and opened.drawings), None)
+
+
+def _evidence(
+    shopper: Shopper, customer: Customer | None, engine: str, product_id: str
+) -> Opened | None:
+    shelf = shopper.state.shelf
+    model = shopper.state.model(engine) if engine in ENGINES else None
+    place = shelf.places.get(product_id)
+    if model is None or place is None:
+        return None
+    drawings: list[Drawing] = []
+    if (product := int(model.frame.to_data[place])) >= 0:
+        evidence = model.engine.explain(engine_query(shopper, _ask(engine), model.frame), product)
+        drawings = draw(evidence, Names(model.frame, str(customer or "The guest"), product))
+    return Opened(engine, shelf.ids[place], shelf.names[place], model.engine.summary, drawings)

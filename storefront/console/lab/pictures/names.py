@@ -1,0 +1,28 @@
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from storefront.customers.models import Customer
+from storefront.serving.state import Frame
+
+
+@dataclass(frozen=True)
+class Names:
+    """Words for the numbers in an engine's evidence."""
+
+    frame: Frame
+    shopper: str
+    suggested: int  # the product being explained
+
+    @property
+    def suggestion(self) -> str:
+        return self.product(self.suggested)
+
+    def product(self, number: int) -> str:
+        place = self.frame.to_shelf[number]
+        return self.frame.shelf.names[place] if place >= 0 else "A deleted product"
+
+    def customers(self, numbers: Iterable[int]) -> dict[int, str]:
+        """Read afresh, so that one who was erased or opted out since the snapshot is missing."""
+        pks = {int(self.frame.keys.customer_pks[at]): at for at in numbers if at >= 0}
+        found = Customer.objects.filter(personalised=True, pk__in=pks)
+        return {-1: "A guest"} | {pks[customer.pk]: str(customer) for customer in found}
