@@ -1,0 +1,54 @@
+"""What `ira demo` does between seeding and serving. Each step can be repeated."""
+
+import secrets
+
+from django.contrib.auth.models import User
+
+from storefront.catalogue.models import Store
+from storefront.jobs.queue import enqueue
+from storefront.serving.models import Build, Placement
+from storefront.serving.placements import KINDS
+from storefront.serving.rebuild import FIRST, build_order, newest_published, rebuild
+from storefront.serving.tasks import queue_prestoring
+
+STAFF_NAME = "admin"
+
+
+def unbuilt(store: Store) -> list[str]:
+    built = set(Build.objects.filter(store=store).values_list("engine", flat=True))
+    return [name for name in build_order() if name not in built]
+
+
+def build_first(store: Store) -> None:
+    """Builds what the shop cannot open without."""
+    if set(FIRST) & set(unbuilt(store)):
+        rebuild(store, list(FIRST))
+
+
+def queue_the_rest(stores: list[Store]) -> None:
+    """Leaves the other engines to the worker, in the order in which a visitor meets them."""
+    waiting = [(store, name) for store in stores for name in unbuilt(store)]
+    for store, name in sorted(waiting, key=lambda pair: _urgency(*pair)):
+        if snapshot := newest_published(store):
+            enqueue("build", store.slug, snapshot=snapshot.pk, engine=name)
+    for store in dict.fromkeys(store for store, _ in waiting):
+        queue_prestoring(store)
+
+
+def _urgency(store: Store, engine: str) -> int:
+    if Placement.objects.filter(store=store, engine=engine).exists():
+        return 0
+    return 1 if any(kind.engine == engine for kind in KINDS.values()) else 2
+
+
+def staff_member() -> User | None:
+    return User.objects.filter(is_staff=True, is_active=True).order_by("pk").first()
+
+
+def create_staff() -> str | None:
+    """Returns the new superuser's password. An account that exists is never changed."""
+    if staff_member() or User.objects.filter(username=STAFF_NAME).exists():
+        return None
+    password = secrets.token_hex(8)
+    User.objects.create_superuser(STAFF_NAME, password=password)
+    return password
