@@ -1,0 +1,122 @@
+"""The look of each genre: its colours, art and type."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from storefront.shop.pictures import palettes, patterns, scenes
+from storefront.shop.pictures.lettering import AIRY, BOLD, ENGRAVED, ITALIC, POSTER, SERIF, Face
+from storefront.shop.pictures.palettes import Palette
+from storefront.shop.pictures.svg import rect
+
+Motif = Callable[[Palette, Random], patterns.Art]
+
+
+@dataclass(frozen=True)
+class Look:
+    colours: Palette
+    art: str
+    face: Face
+    all_over: bool  # the art is a repeating pattern, so a label may lie on it
+
+
+@dataclass(frozen=True)
+class Genre:
+    words: str  # a regular expression for the start of a word in a category's path
+    schemes: Sequence[Palette]
+    motifs: Sequence[Motif]
+    faces: Sequence[Face]
+
+    def look(self, rng: Random) -> Look:
+        colours, motif = rng.choice(self.schemes), rng.choice(self.motifs)
+        art = rect(0, 0, 100, 100, colours.ground) + "".join(motif(colours, rng))
+        all_over = motif in (patterns.damask, patterns.tiles, patterns.hexagons)
+        return Look(colours, art, rng.choice(self.faces), all_over)
+
+
+GENRES = [
+    Genre(
+        "jazz|soul|blues|music writing",
+        palettes.CLUB,
+        [
+            patterns.bars,
+            patterns.piano,
+            patterns.trumpet,
+            patterns.discs,
+            patterns.rings,
+            patterns.tiles,
+        ],
+        [BOLD, POSTER, SERIF],
+    ),
+    Genre(
+        "crime|noir|myster|thriller|horror",
+        palettes.NOIR,
+        [scenes.skyline, scenes.stranger, patterns.spiral, scenes.road],
+        [POSTER, BOLD],
+    ),
+    Genre(
+        "science fiction|sci-fi",
+        palettes.COSMIC,
+        [scenes.planet, scenes.eclipse, scenes.horizon],
+        [AIRY, POSTER],
+    ),
+    Genre(
+        "child|family|animation|learning",
+        palettes.BRIGHT,
+        [scenes.balloons, scenes.rainbow, scenes.hills, patterns.waves],
+        [BOLD, SERIF],
+    ),
+    Genre("fantasy", palettes.WILD, [scenes.castle, scenes.mountains], [ENGRAVED, SERIF]),
+    Genre(
+        "classical|opera",
+        palettes.CLOTH,
+        [patterns.staves, patterns.damask, patterns.piano],
+        [ITALIC, ENGRAVED],
+    ),
+    Genre("classics|poetry", palettes.CLOTH, [patterns.damask], [ITALIC, SERIF]),
+    Genre("musical|show tunes", palettes.CLUB, [scenes.stage, patterns.rays], [ENGRAVED, SERIF]),
+    Genre(
+        "comed|humou?r",
+        palettes.BRIGHT,
+        [patterns.rays, patterns.halftone, patterns.tiles, patterns.rings],
+        [BOLD, POSTER],
+    ),
+    Genre(
+        "rock|hip-hop|pop|metal",
+        palettes.LOUD,
+        [patterns.bolt, patterns.halftone, patterns.rays, patterns.waves, patterns.rings],
+        [POSTER, BOLD],
+    ),
+    Genre("folk|country|western", palettes.WILD, [scenes.hills, scenes.road], [SERIF, ITALIC]),
+    Genre("strategy", palettes.WILD, [patterns.hexagons, scenes.castle], [ENGRAVED]),
+    Genre("adventure games", palettes.COSMIC, [patterns.sprite, scenes.mountains], [POSTER]),
+    Genre("board|puzzle", palettes.BRIGHT, [patterns.chequers, patterns.tiles], [BOLD]),
+    Genre("racing|flight", palettes.LOUD, [scenes.road, scenes.horizon], [POSTER]),
+    Genre(
+        "adventure|action|war",
+        palettes.WILD,
+        [scenes.mountains, scenes.road, patterns.waves],
+        [POSTER, ENGRAVED],
+    ),
+    Genre(
+        "science|history|documentary",
+        palettes.GALLERY,
+        [patterns.orbits, patterns.halftone, patterns.rings],
+        [SERIF, BOLD],
+    ),
+]
+ANY_GENRE = Genre(
+    "",
+    palettes.GALLERY,
+    [patterns.pebbles, patterns.discs, patterns.waves, patterns.tiles, scenes.hills],
+    [SERIF, ITALIC, AIRY],
+)
+WALLPAPER = Genre(
+    "", palettes.COSMIC, [patterns.waves, scenes.mountains, patterns.rings, scenes.horizon], [BOLD]
+)
+
+
+def genre_of(category_paths: Sequence[str]) -> Genre:
+    paths = " ".join(category_paths).casefold()
+    return next((genre for genre in GENRES if re.search(rf"\b({genre.words})", paths)), ANY_GENRE)
