@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from django.db.models import QuerySet
@@ -40,7 +41,7 @@ def products(store: Store) -> Export:
         ]
 
     header = [*formats.EXPORTED["products"], *lists, *names]
-    return header, map(cells, rows.iterator(ROWS_AT_ONCE))
+    return header, map(cells, _paged(rows, attrgetter("pk")))
 
 
 def customers(store: Store) -> Export:
@@ -54,19 +55,19 @@ def customers(store: Store) -> Export:
         return [*map(tidy, texts), *map(_flag, flags), *demographics(c.demographics)]
 
     header = [*formats.EXPORTED["customers"], *opt_outs, *names]
-    return header, map(cells, rows.iterator(ROWS_AT_ONCE))
+    return header, map(cells, _paged(rows, attrgetter("pk")))
 
 
 def events(store: Store) -> Export:
     rows = Event.objects.filter(store=store).order_by("pk")
     columns = rows.values_list(
         *("customer__external_id", "product__external_id", "kind", "timestamp", "value"),
-        *("quantity", "price", "order_id", "visit_id", "event_id"),
+        *("quantity", "price", "order_id", "visit_id", "event_id", "pk"),
     )
     words = dict(Event.Kind.choices)
 
     def cells() -> Iterator[Sequence[object]]:
-        for who, what, kind, time, value, units, price, *ids in columns.iterator(ROWS_AT_ONCE):
+        for who, what, kind, time, value, units, price, *ids, _ in _paged(columns, itemgetter(-1)):
             rating = None if value is None else Number(spelled(value))
             yield (
                 *(tidy(who or ""), tidy(what), words[kind], _time(time)),
@@ -91,6 +92,14 @@ class Number:
 
     def __str__(self) -> str:
         return self.text
+
+
+def _paged(rows: QuerySet[Any, Any], pk_of: Callable[[Any], int]) -> Iterator[Any]:
+    """A page at a time, so that a slow download holds no cursor open."""
+    last = 0
+    while page := list(rows.filter(pk__gt=last)[:ROWS_AT_ONCE]):
+        yield from page
+        last = pk_of(page[-1])
 
 
 def _money(amount: Decimal | None) -> str | None:

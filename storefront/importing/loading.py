@@ -60,8 +60,9 @@ def load(
             _write(store, batches, progress)
         finally:
             store.touch(catalogue=True)
-    for batch in batches:
-        _refuse_if_useless(batch.report)
+    others = " The other files were stored." * (len(batches) > 1)
+    for batch in batches:  # some rows only fail against the stored catalogue
+        _refuse_if_useless(batch.report, others)
     return [batch.report for batch in batches]
 
 
@@ -81,7 +82,7 @@ def _read(source: Source, options: Options) -> Batch:
     return batch
 
 
-def _refuse_if_useless(report: Report) -> None:
+def _refuse_if_useless(report: Report, remark: str = "") -> None:
     skipped = sum(map(len, report.skipped.values()))
     if report.faults and skipped >= len(report.cells) and not report.changed:
         reasons = "; ".join(
@@ -89,7 +90,7 @@ def _refuse_if_useless(report: Report) -> None:
             for reason, rows in report.skipped.items()
             for example in [report.examples[reason]]
         )
-        raise ValidationError(f"{report.file}: No row could be stored: {reasons}.")
+        raise ValidationError(f"{report.file}: No row could be stored: {reasons}.{remark}")
 
 
 def _save_store(store: Store, batches: list[Batch], options: Options) -> None:

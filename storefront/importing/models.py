@@ -39,3 +39,11 @@ class Upload(models.Model):
 
     def __str__(self) -> str:
         return ", ".join(file["name"] for file in self.files)
+
+    @property
+    def stage(self) -> str:
+        if self.reports:
+            return "done"
+        if self.job is None:
+            return "preview"
+        return "failed" if self.job.state == Job.State.FAILED else "loading"

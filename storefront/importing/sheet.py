@@ -5,7 +5,7 @@ parsers plain Python, and a file of millions of rows small and quick.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -19,6 +19,7 @@ from storefront.importing.kinds import TEXT, Doubt, Kind
 from storefront.importing.options import Options
 from storefront.importing.report import Report, named_rows
 from storefront.importing.tables import TOO_MANY_CELLS, Table, listed, refuse_repeated
+from storefront.importing.writers.records import Record
 
 CELLS_AT_ONCE = 100_000
 FOOTER = re.compile(r"(?i)(?:(?:grand |sub)?totals?|sum|summe|gesamt|```):?[^a-z]*(?:[A-Z]{3})?")
@@ -72,9 +73,23 @@ class Sheet:
 
     def join(self, field: str, tail: str) -> None:
         """Appends one field's cells to another's, such as a time to its date."""
+        if field not in self.columns:
+            return
         first, second = (pl.col(str(self.columns[name])) for name in (field, tail))
         joined = pl.concat_str(first, second, separator=" ").cast(pl.Categorical)
         self.cells = self.cells.with_columns(joined)
+
+    def inherit(self, fields: Iterable[str], within: str) -> None:
+        """Fills these fields' blank cells from the other rows of their group."""
+        group = str(self.columns[within])
+        for column in {str(self.columns[field]) for field in fields if field in self.columns}:
+            own = pl.when(pl.col(column) != "").then(column)
+            inherited = own.fill_null(own.drop_nulls().first().over(group))
+            self.cells = self.cells.with_columns(inherited.fill_null(""))
+
+    def stated(self, record: Record, sources: Mapping[str, set[str]]) -> Record:
+        """Only the fields that the file has a column for, so that the others stay as stored."""
+        return {name: record[name] for name, own in sources.items() if own & self.columns.keys()}
 
     def in_faulty_rows(self, field: str) -> set[str]:
         if field not in self.columns:

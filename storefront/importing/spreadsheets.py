@@ -1,8 +1,10 @@
 """CSV that a spreadsheet opens as text, never as a formula."""
 
 import csv
+import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Protocol
 
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -25,3 +27,13 @@ def write_csv(output: Output, header: Sequence[str], rows: Iterable[Sequence[obj
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(map(guarded, header))
     writer.writerows(map(guarded, row) for row in rows)
+
+
+def csv_parts(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """For a download, which starts with the mark by which Excel knows UTF-8."""
+    yield "\ufeff"
+    remaining = chain([header], rows)
+    while part := list(islice(remaining, 1_000)):
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(map(guarded, row) for row in part)
+        yield text.getvalue()

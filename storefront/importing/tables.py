@@ -51,6 +51,8 @@ def find_table(file: IO[bytes], fit: Fit) -> Table:
     grid, at, header = places[ranks.index(max(ranks))]
     if len(header) > limits.MOST_COLUMNS:
         raise ValidationError(f"The table has more than {limits.MOST_COLUMNS:,} columns.")
+    if max(map(len, header)) > limits.LONGEST_COLUMN_NAME:
+        raise ValidationError("This is not a table: no row of it holds column names.")
     return Table(header, grid, at, [other.sheet for other in grids if other.sheet != grid.sheet])
 
 

@@ -1,7 +1,19 @@
-from django.urls import URLPattern
+"""A store's files: imports by upload, and exports."""
 
+from django.urls import path
+
+from storefront.console.data import views
 from storefront.console.frame import Link
 
-LINKS: list[Link] = []
-urlpatterns: list[URLPattern] = []
-site_urlpatterns: list[URLPattern] = []
+LINKS = [Link("Import and export", "console:data")]
+urlpatterns = [
+    path("data/", views.data, name="data"),
+    path("data/<slug:what>.csv", views.export, name="export"),
+]
+# An upload may come before its store. No store's name holds a tilde.
+site_urlpatterns = [
+    path("~new/", views.new_store, name="new-store"),
+    path("~uploads/<int:pk>/", views.upload, name="upload"),
+    path("~uploads/<int:pk>/discard/", views.discard, name="discard-upload"),
+    path("~uploads/<int:pk>/skipped.csv", views.skipped_rows, name="skipped-rows"),
+]

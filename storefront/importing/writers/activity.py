@@ -10,6 +10,7 @@ from storefront.customers.models import Event
 from storefront.importing.batch import Batch
 from storefront.importing.report import Report
 from storefront.importing.writers import fingerprints
+from storefront.importing.writers.matching import match_lines
 from storefront.importing.writers.naming import IS_RETURN, with_keys
 from storefront.importing.writers.people import outdate
 from storefront.importing.writers.records import in_chunks
@@ -19,6 +20,8 @@ EVENTS_AT_ONCE = 5_000  # each is a transaction, and the site's own writes go in
 
 
 def write_events(store: Store, batch: Batch, progress: Callable[[float], None]) -> None:
+    if "line_name" in batch.events.columns:
+        match_lines(store, batch)
     events = with_keys(store, batch)
     returns = events.filter(IS_RETURN)
     events = events.filter(~IS_RETURN) if len(returns) else events

@@ -53,10 +53,10 @@ def _merged(old: Any, new: Any) -> Any:
     merged = dict(old) if isinstance(old, dict) else {}
     spellings = {attribute_name(name): name for name in merged}
     for column, text in new.items():
-        name = spellings.get(column, column)
-        if not text:
+        name = spellings.get(attribute_name(column), column)
+        if text in ("", None):
             merged.pop(name, None)
-        elif text != attribute_text(merged.get(name)):
+        elif attribute_text(text) != attribute_text(merged.get(name)):
             merged[name] = text
     return merged
 

@@ -1,0 +1,143 @@
+from dataclasses import asdict
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.core.files.uploadedfile import UploadedFile
+from django.utils.text import capfirst, slugify
+
+from storefront.catalogue.models import Store
+from storefront.importing import limits
+from storefront.importing.dates import DAY_FIRST, MONTH_FIRST
+from storefront.importing.formats import FORMATS
+from storefront.importing.models import Upload
+from storefront.importing.options import Options
+from storefront.importing.stores import store_to_fill
+from storefront.importing.uploads import choose_format
+
+FROM_THE_FILE = "", "Tell from the file"
+FIELD_TITLES = {"sku": "SKU", "image_url": "Image URL", "value": "Rating", "timestamp": "Date"}
+
+
+class FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    widget = FilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+        if len(data) > limits.MOST_FILES:
+            raise ValidationError(f"Upload at most {limits.MOST_FILES} files at a time.")
+        return [forms.FileField.clean(self, file) for file in data or [None]]
+
+
+class UploadForm(forms.Form):
+    files = FilesField(
+        help_text="CSV or Excel, also packed as .gz or .zip, "
+        f"of up to {limits.LARGEST_FILE // limits.MEGABYTE} MB each. Choose several at once.",
+    )
+
+    def options(self) -> Options:
+        return Options()
+
+
+class NewStoreForm(UploadForm):
+    field_order = ["name", "currency", "time_zone", "files"]
+
+    name = forms.CharField(max_length=100, help_text="Its address is made from this.")
+    currency = forms.CharField(
+        max_length=3,
+        required=False,
+        help_text="A code such as EUR. If blank, that of a Shopify export, else USD.",
+    )
+    time_zone = forms.CharField(
+        initial="UTC", help_text="For times that name no zone, such as Europe/London."
+    )
+
+    @property
+    def slug(self) -> str:
+        return slugify(self.cleaned_data["name"])[:50].strip("-") or "store"
+
+    def options(self) -> Options:
+        return Options(**{key: self.cleaned_data[key] for key in ("name", "currency", "time_zone")})
+
+    def clean(self) -> None:
+        if not self.errors and store_to_fill(self.slug, self.options()).pk:
+            taken = Store.objects.get(slug=self.slug)
+            raise ValidationError({"name": f"/{self.slug}/ is the address of {taken} already."})
+
+
+class MappingForm(forms.Form):
+    """One file's format, and the column for each of its fields."""
+
+    format = forms.ChoiceField(
+        label="This file holds",
+        choices=[("", "Choose…"), *((name, each.title) for name, each in FORMATS.items())],
+        error_messages={"required": "Choose what this file holds."},
+    )
+
+    def __init__(self, data: Any, file: dict[str, Any], number: int) -> None:
+        initial = {"format": file["format"], **file["columns"]}
+        super().__init__(data, initial=initial, prefix=f"file{number}", label_suffix="")
+        self.file, format = file, FORMATS.get(file["format"])
+        self.mapped = list(format.fields) if format else []
+        columns = [("", "None"), *((name, name) for name in file["header"] if name)]
+        for field in self.mapped:
+            self.fields[field] = forms.ChoiceField(
+                label=FIELD_TITLES.get(field, capfirst(field.replace("_", " "))),
+                choices=columns,
+                required=bool(format and field in format.required),
+                error_messages={"required": "Choose its column."},
+            )
+
+    @property
+    def is_guessed(self) -> bool:
+        """A platform's own export needs no looking over."""
+        return not self.file["format"].startswith(("shopify", "woocommerce", "movielens"))
+
+    def columns(self) -> list[forms.BoundField]:
+        return [self[field] for field in self.mapped]
+
+    def keep(self) -> bool:
+        """Notes the choices on the file, and tells whether its format is still the same."""
+        self.is_valid()
+        if (chosen := self.cleaned_data.get("format", "")) != self.file["format"]:
+            choose_format(self.file, chosen)
+            return False
+        self.file["columns"] = {field: self.cleaned_data.get(field, "") for field in self.mapped}
+        return True
+
+
+class ReadingForm(forms.Form):
+    """What a file may leave open."""
+
+    first = forms.ChoiceField(
+        label="Dates such as 03/04",
+        required=False,
+        choices=[FROM_THE_FILE, (DAY_FIRST, "Day first"), (MONTH_FIRST, "Month first")],
+    )
+    decimal = forms.ChoiceField(
+        label="Decimal mark",
+        required=False,
+        choices=[FROM_THE_FILE, (".", "Point: 1,249.00"), (",", "Comma: 1.249,00")],
+    )
+    lowest = forms.FloatField(label="Lowest rating", required=False)
+    highest = forms.FloatField(label="Highest rating", required=False)
+
+    def __init__(self, data: Any, upload: Upload) -> None:
+        self.upload = upload
+        scale = dict(zip(("lowest", "highest"), upload.options.get("scale") or (), strict=False))
+        super().__init__(data, initial=upload.options | scale, label_suffix="")
+
+    def clean(self) -> None:
+        low, high = self.cleaned_data.get("lowest"), self.cleaned_data.get("highest")
+        if (low, high) != (None, None) and (low is None or high is None or low >= high):
+            raise ValidationError({"highest": "Give both ends of the scale, the lower first."})
+
+    def keep(self) -> None:
+        if self.is_valid():
+            given = self.cleaned_data
+            scale = None if given["lowest"] is None else (given["lowest"], given["highest"])
+            chosen = {"first": given["first"], "decimal": given["decimal"], "scale": scale}
+            self.upload.options = asdict(Options(**self.upload.options | chosen))
