@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from recommender.arrays import Ints, positions
 from recommender.data.events import DISLIKE
-from storefront.campaigns.adverts.cells import cell_name, tag_of
+from storefront.campaigns.adverts.cells import PLACEMENT, cell_name, tag_of
 from storefront.campaigns.draws import digest, draw, in_proportion
 from storefront.campaigns.links import signed_path
 from storefront.campaigns.models import AdvertSchedule, Creative
@@ -20,8 +20,6 @@ from storefront.serving.segments import read_segments, standing
 from storefront.serving.shopper import Shopper
 from storefront.serving.shown import log_shown
 from storefront.serving.state import StoreState
-
-PLACEMENT = "advert"  # in rules, and in the shown log
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,97 @@
+"""One customer's message of a mailing."""
+
+import re
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.template.loader import render_to_string
+
+from storefront.campaigns.links import signed_path
+from storefront.campaigns.mail.audience import target_products
+from storefront.campaigns.models import Mailing
+from storefront.campaigns.outbox import TargetMail
+from storefront.customers.models import Customer
+from storefront.serving.ask import Ask
+from storefront.serving.asking import recommend
+from storefront.serving.shopper import gather
+from storefront.serving.state import StoreState
+
+PLACEMENT = "mail"  # in rules, and in the shown log
+PRODUCTS_A_MAIL = 4
+BLANK = re.compile(r"\{(name|product)\}")
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str
+    reason: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Letter:
+    customer: Customer
+    subject: str
+    text: str
+    offers: list[Offer]
+
+    def mail(self) -> TargetMail:
+        customer = self.customer
+        unsubscribe = _absolute(signed_path("unsubscribe", customer.store_id, customer.pk))
+        context = {"letter": self, "store": customer.store, "unsubscribe": unsubscribe}
+        headers = {
+            "List-Unsubscribe": f"<{unsubscribe}>",
+            "List-Unsubscribe-Post": "List-Unsubscribe=One-Click",
+        }
+        body = render_to_string("campaigns/mail.txt", context)
+        mail = TargetMail(self.subject, body, to=[customer.email], headers=headers)
+        mail.attach_alternative(render_to_string("campaigns/mail.html", context), "text/html")
+        mail.customer = customer
+        return mail
+
+
+def products_of(state: StoreState, mailing: Mailing) -> list[int]:
+    products, categories = (
+        list(chosen.values_list("pk", flat=True))
+        for chosen in (mailing.products, mailing.categories)
+    )
+    return target_products(state, products, categories, mailing.keywords)
+
+
+def write_letter(
+    state: StoreState, mailing: Mailing, products: list[int], customer: Customer, shown: bool
+) -> Letter | None:
+    """With the products that suit them best. None if none can be offered to them now."""
+    ask = Ask(
+        top=PRODUCTS_A_MAIL,
+        among=products,
+        repeats=mailing.repeats,
+        placement=PLACEMENT,
+        shown=shown,
+        tag=f"mailing-{mailing.pk}",
+    )
+    answer = recommend(gather(state, customer.external_id), ask)
+    offers = [
+        Offer(
+            _one_line(item.name),
+            _one_line(item.reason),
+            _absolute(signed_path("mailed", state.store.pk, answer.id, item.pk)),
+        )
+        for item in answer.items
+    ]
+    if not offers:
+        return None
+    blanks = {"name": _one_line(customer.name) or "there", "product": offers[0].name}
+    subject, text = (
+        BLANK.sub(lambda blank: blanks[blank[1]], written)
+        for written in (mailing.subject, mailing.message)
+    )
+    return Letter(customer, _one_line(subject), text, offers)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _absolute(path: str) -> str:
+    return f"{settings.SITE_URL.rstrip('/')}{path}"

@@ -1,0 +1,77 @@
+"""What a plan could show each customer, and the chance that it sells."""
+
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from recommender import registry
+from recommender.arrays import Floats, Ints, positions
+from recommender.planning.chances import OWN_PRODUCTS, Calibration, past_trials, scores_of
+from recommender.query import Query
+from storefront.campaigns.models import RevenuePlan
+from storefront.customers.models import Customer
+from storefront.serving.ask import Ask
+from storefront.serving.asking import recommend
+from storefront.serving.placements import placement_settings
+from storefront.serving.rules import steer
+from storefront.serving.shopper import Shopper, gather
+from storefront.serving.state import Model, StoreState
+
+
+@dataclass(frozen=True)
+class Options:
+    """Customers × the promoted products, and then each customer's own best of the others."""
+
+    places: Ints  # on the shelf; -1 where it cannot be shown to them
+    chances: Floats
+    usual: Ints  # customers × the plan's places: what they would see without it, or -1
+
+
+def options(
+    state: StoreState, model: Model, plan: RevenuePlan, customer_pks: Ints, promoted_pks: list[int]
+) -> Options:
+    promoted = positions(state.shelf.pks, promoted_pks)
+    shape = len(customer_pks), len(promoted) + OWN_PRODUCTS
+    places, scores = np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
+    usual = np.full((len(customer_pks), plan.places), -1, np.int32)
+    ids = dict(Customer.objects.filter(store=state.store).values_list("pk", "external_id"))
+    settings = placement_settings(state, plan.placement)
+    ask = Ask(settings.engine, OWN_PRODUCTS, threshold=settings.threshold, placement=plan.placement)
+    for row, pk in enumerate(customer_pks.tolist()):
+        shopper = gather(state, ids.get(pk, ""))
+        own = state.shelf.find(item.pk for item in recommend(shopper, ask).items)
+        usual[row, : len(own)] = own[: plan.places]
+        choices = np.concatenate([_allowed(shopper, ask, promoted), own[~np.isin(own, promoted)]])
+        places[row, : len(choices)] = choices
+        scores[row] = _scores(shopper, model, places[row])
+    calibration = _calibration(model, plan, promoted)
+    chances = calibration.chances(scores, np.append(state.shelf.price, np.nan)[places])
+    return Options(places, chances.astype(np.float32), usual)
+
+
+def _allowed(shopper: Shopper, ask: Ask, promoted: Ints) -> Ints:
+    history = shopper.history
+    allowed = np.append(shopper.state.shelf.offered, False)[promoted]
+    allowed &= steer(shopper, ask).admits(promoted)
+    allowed &= ~np.isin(promoted, Query(history).excluded)
+    return np.where(allowed, promoted, -1)
+
+
+def _scores(shopper: Shopper, model: Model, places: Ints) -> Floats:
+    frame = model.frame
+    query = replace(shopper.query(frame), candidates=np.unique(frame.known(places)))
+    return scores_of(model.engine, query)[frame.to_data[places]]
+
+
+def _calibration(model: Model, plan: RevenuePlan, promoted: Ints) -> Calibration:
+    """Learnt once for each build, since it fits the engine again on the earlier store."""
+    if plan.calibration.get("build") != model.build.folder:
+        engine = model.engine
+        trials = past_trials(
+            engine.data,
+            lambda earlier: registry.fit(engine.name, earlier, engine.config.model_dump()),
+            model.frame.known(promoted),
+        )
+        plan.calibration = {"build": model.build.folder, "fitted": asdict(Calibration.fit(trials))}
+        RevenuePlan.objects.filter(pk=plan.pk).update(calibration=plan.calibration)
+    return Calibration(**plan.calibration["fitted"])

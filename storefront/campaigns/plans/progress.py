@@ -1,0 +1,74 @@
+"""Switches a plan on and off, and counts its showings."""
+
+from collections import Counter
+from datetime import timedelta
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from storefront.campaigns.days import DAY, end_of, start_of
+from storefront.campaigns.models import Quota, RevenuePlan
+from storefront.jobs.queue import enqueue
+from storefront.serving.models import Shown
+
+SETTLED_AFTER = timedelta(seconds=30)  # by then, every process has written its buffer
+RESOLVE_PERIOD = timedelta(hours=1)
+LAST_DAY_RESOLVE_PERIOD = timedelta(minutes=15)
+
+
+@transaction.atomic
+def switch_on(plan: RevenuePlan) -> None:
+    if end_of(plan.store, plan.ends_on) <= timezone.now():
+        raise ValidationError("This plan's last day has passed.")
+    if rival := plan.rival():
+        raise ValidationError(f"“{rival}” has this placement on some of these days.")
+    plan.active, plan.counted_until = True, timezone.now()
+    plan.save(update_fields=["active", "counted_until"])
+    queue_solving(plan)
+
+
+def switch_off(plan: RevenuePlan) -> None:
+    plan.active, plan.allotment = False, b""
+    plan.save(update_fields=["active", "allotment"])
+
+
+def queue_solving(plan: RevenuePlan) -> None:
+    enqueue("plan", plan.store.slug, plan=plan.pk)
+
+
+def follow(plan: RevenuePlan) -> None:
+    """Counts the latest showings, then ends the plan or has it solved again if that is due."""
+    now, end = timezone.now(), end_of(plan.store, plan.ends_on)
+    filled = count_showings(plan)
+    period = LAST_DAY_RESOLVE_PERIOD if end - now < DAY else RESOLVE_PERIOD
+    if now >= end + SETTLED_AFTER:
+        switch_off(plan)
+    elif filled or not plan.allotment or not plan.solved_at or now - plan.solved_at >= period:
+        queue_solving(plan)
+
+
+def count_showings(plan: RevenuePlan) -> bool:
+    """Adds each stretch of the log once. Says whether a product has just reached its maximum."""
+    start = start_of(plan.store, plan.starts_on)
+    since = max(plan.counted_until or start, start)
+    until = min(timezone.now() - SETTLED_AFTER, end_of(plan.store, plan.ends_on))
+    if until <= since:
+        return False
+    log = Shown.objects.filter(
+        store=plan.store, placement=plan.placement, shown_at__gte=since, shown_at__lt=until
+    )
+    lists = log.values_list("products", flat=True).iterator()
+    counts = Counter(pk for products in lists for pk in products.split())
+    filled = False
+    with transaction.atomic():
+        unclaimed = RevenuePlan.objects.filter(pk=plan.pk, counted_until=plan.counted_until)
+        for quota in plan.quotas.all() if unclaimed.update(counted_until=until) else ():
+            if count := counts[str(quota.product_id)]:
+                Quota.objects.filter(pk=quota.pk).update(shown=F("shown") + count)
+                was_full, quota.shown = quota.full, quota.shown + count
+                filled |= quota.full and not was_full
+        if filled:
+            plan.touch()
+    return filled

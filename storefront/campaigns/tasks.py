@@ -1,0 +1,95 @@
+"""Background work: tallies, schedules, plans and mail."""
+
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from storefront.campaigns.models import (
+    AdvertClick,
+    Delivery,
+    Experiment,
+    Mailing,
+    OutboxMail,
+    RevenuePlan,
+    TallyMark,
+)
+from storefront.catalogue.models import Store
+from storefront.jobs.models import Job
+from storefront.jobs.queue import enqueue
+from storefront.jobs.registry import every, handler
+from storefront.jobs.retention import delete_in_batches
+from storefront.serving.models import Shown
+
+TALLY_PERIOD = timedelta(minutes=5)
+OUTBOX_LIFE = timedelta(days=14)
+CLICK_LIFE = timedelta(days=90)
+DELIVERY_LIFE = timedelta(days=366)  # longer than any frequency cap
+
+# The mathematics is imported inside each handler, so that commands which need none start quickly.
+
+
+@handler("tally", "slow")
+def tally(job: Job) -> None:
+    """Brings the dashboard, experiments, advert schedule and plans up to date with the log."""
+    from storefront.campaigns.adverts.scheduling import schedule_adverts
+    from storefront.campaigns.plans.progress import follow
+    from storefront.campaigns.proof.experiments import count_arms
+    from storefront.campaigns.proof.tallying import tally_store
+
+    store = Store.named(job.store)
+    tally_store(store)
+    schedule_adverts(store)
+    for experiment in Experiment.objects.filter(store=store):
+        count_arms(experiment)
+    for plan in RevenuePlan.objects.filter(store=store, active=True):
+        follow(plan)
+
+
+@handler("plan", "slow")
+def plan_revenue(job: Job, plan: int) -> None:
+    from storefront.campaigns.plans.solving import solve_plan
+
+    if found := RevenuePlan.objects.filter(pk=plan).first():
+        job.report(0.1, f"Solving {found}")
+        solve_plan(found)
+        job.report(1, f"Solved {found}")
+
+
+@handler("mail", "slow")
+def send_mailing(job: Job, mailing: int) -> None:
+    from storefront.campaigns.mail.sending import send_batch
+
+    if found := Mailing.objects.filter(pk=mailing, state=Mailing.State.SENDING).first():
+        send_batch(found)
+
+
+@handler("prune-campaigns", "slow")
+def prune(job: Job) -> None:
+    now = timezone.now()
+    delete_in_batches(OutboxMail.objects.filter(created_at__lt=now - OUTBOX_LIFE))
+    delete_in_batches(AdvertClick.objects.filter(clicked_at__lt=now - CLICK_LIFE))
+    spent = Q(sent_at=None) | Q(sent_at__lt=now - DELIVERY_LIFE)
+    delete_in_batches(Delivery.objects.filter(spent, mailing=None))
+
+
+@every(TALLY_PERIOD)
+def queue_tallies() -> None:
+    for store in Store.objects.all():
+        if _has_news(store):
+            enqueue("tally", store.slug)
+
+
+@every(timedelta(days=1))
+def queue_pruning() -> None:
+    enqueue("prune-campaigns")
+
+
+def _has_news(store: Store) -> bool:
+    """A quiet store is tallied hourly, for orders and dates that came due."""
+    mark = TallyMark.objects.filter(store=store).first()
+    log = Shown.objects.filter(store=store)
+    if mark is None:
+        return log.exists() or RevenuePlan.objects.filter(store=store, active=True).exists()
+    stale = timezone.now() - mark.tallied_at > timedelta(hours=1)
+    return stale or log.filter(shown_at__gt=mark.tallied_at - TALLY_PERIOD).exists()
