@@ -10,9 +10,11 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRedirect
 
+from storefront.campaigns.roles import GROUP, USE_CONSOLE
 from storefront.catalogue.models import Store
 from storefront.serving.state import StoreState, store_state
 
@@ -35,8 +37,10 @@ def staff_view(view: View) -> View:
         if not request.user.is_authenticated:
             redirect = redirect_to_login(request.get_full_path())
             return HttpResponseClientRedirect(redirect.url) if is_htmx(request) else redirect
-        if not request.user.is_staff:
-            raise PermissionDenied
+        if not (request.user.is_staff and request.user.has_perm(USE_CONSOLE)):
+            raise PermissionDenied(
+                f"The console is for superusers, and staff in the group {GROUP}."
+            )
         return view(request, **parts)
 
     return guarded
@@ -70,8 +74,23 @@ def page(
     """Renders `console/{template}`, or only its named partial for an htmx request."""
     from storefront.console.urls import SECTIONS
 
-    frame = {"store": state and state.store, "stores": Store.objects.all(), "sections": SECTIONS}
+    frame: dict[str, Any] = {
+        "store": state and state.store,
+        "stores": Store.objects.all(),
+        "sections": SECTIONS,
+    }
     partial = f"#{fragment}" if fragment and is_htmx(request) else ""
+    frame["here"] = None if partial else _nearest_link(request, state, SECTIONS)
     response = render(request, f"console/{template}{partial}", frame | context)
     response["Vary"] = "HX-Request"
     return response
+
+
+def _nearest_link(
+    request: HttpRequest, state: StoreState | None, sections: dict[str, list[Link]]
+) -> Link | None:
+    """The side bar's entry that this page is at or under."""
+    links = [link for section in sections.values() for link in section] if state else []
+    addresses = {reverse(link.url_name, args=[state and state.store.slug]): link for link in links}
+    above = [address for address in addresses if request.path.startswith(address)]
+    return addresses[max(above, key=len)] if above else None

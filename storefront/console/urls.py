@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from storefront.console import accuracy, data, lab, merchandising, operations, queries
-from storefront.console.home import home
+from storefront.console.home import home, store_home
 from storefront.console.pickers import pick
 
 app_name = "console"
@@ -19,4 +19,5 @@ urlpatterns = [
     *data.site_urlpatterns,
     path("<slug:store>/pick/<slug:kind>/", pick, name="pick"),
     *(path("<slug:store>/", include(area.urlpatterns)) for area in AREAS.values()),
+    path("<slug:store>/", store_home, name="store"),
 ]

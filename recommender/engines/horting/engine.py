@@ -1,7 +1,7 @@
 """The rating based engine (report §4)."""
 
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Self
 
 import numpy as np
@@ -109,13 +109,15 @@ class Horting(Engine):
         first = self._predictors(query)
         products = self.candidates(query)[: None if len(first.heads) else 0]
         reach = self._reach(query, first, products)
-        ratings = self._projected(reach, self.baseline.predict(query.history, products))
+        ratings = self._pulled(reach, self.baseline.predict(query.history, products))
         enough = min(self.config.enough_paths, max(1, len(first.heads)))
         usual = self.baseline.predict(query.history, ints([-1]))
         doubt = np.maximum(ratings - usual, 0) * np.maximum(1 - _weight(reach) / enough, 0)
         low, high = self.data.scale
-        values = ((ratings - doubt - low) / (high - low)).clip(0, 1)
-        return Scores.of(products, values, Basis.TASTE, ratings=ratings)[reach.steps > 0]
+        # A generous rater's projections pass the top of the scale, and still have an order.
+        values = (ratings - doubt - low) / (np.nanmax(ratings - doubt, initial=high) - low)
+        scores = Scores.of(products, values.clip(0, 1), Basis.TASTE, -1, ratings.clip(low, high))
+        return scores[reach.steps > 0]
 
     def predict(self, query: Query, products: Ints) -> Floats:
         reach = self._reach(query, self._predictors(query), products)
@@ -138,13 +140,9 @@ class Horting(Engine):
         )
 
     def audience(self, products: Ints, keywords: Ints) -> Floats:
-        """The mean projection over the products that a customer has not rated or bought.
-
-        A long list is stood for by its most rated products.
-        """
+        """The mean projection over the products that a customer has not rated or bought."""
         index, events, baseline = self.raters.index, self.data.events, self.baseline
-        products = np.unique(products)
-        products = np.sort(products[top(np.diff(index.indptr)[products], MOST_AUDIENCE_PRODUCTS)])
+        products = self.most_rated(products)
         reach = paths.to_products(self.graph, index, products, self.config.depth)
         expected = baseline.mean + baseline.customer_bias[:, None] + baseline.product_bias[products]
         ratings = self._projected(reach, expected)
@@ -159,6 +157,18 @@ class Horting(Engine):
         first = self._predictors(query)
         return first.heads, first.closeness
 
+    def most_rated(self, products: Ints) -> Ints:
+        """The few products that stand for a long list when its audience is sought."""
+        products = np.unique(products)
+        counts = np.diff(self.raters.index.indptr)[products]
+        return np.sort(products[top(counts, MOST_AUDIENCE_PRODUCTS)])
+
+    def arc(self, query: Query, predictor: int) -> Step:
+        """The map from one of the customers that `related` gave."""
+        first = self._predictors(query)
+        arc = first.arc(first.heads.tolist().index(predictor))
+        return Step.of(*arc, query.history, self.data.history(predictor))
+
     def _predictors(self, query: Query) -> Arcs:
         """The first two stages are needed only for ratings that the graph has not seen."""
         if query.customer >= 0 and not query.changed:
@@ -171,22 +181,18 @@ class Horting(Engine):
         return paths.from_customer(self.graph, index, first, query.customer, products, depth)
 
     def _projected(self, reach: paths.Reach, expected: Floats) -> Floats:
+        return self._pulled(reach, expected).clip(*self.data.scale)
+
+    def _pulled(self, reach: paths.Reach, expected: Floats) -> Floats:
         weight = _weight(reach)
         with np.errstate(invalid="ignore"):
             trust = weight / (weight + self.config.baseline_paths)
-            ratings = expected + trust * (reach.total / reach.paths - expected)
-        return floats(ratings.clip(*self.data.scale))
+            return floats(expected + trust * (reach.total / reach.paths - expected))
 
     def _path(self, query: Query, arcs: list[tuple[int, int, float]], product: int) -> Path:
-        steps = []
-        products, values = query.history.ratings
-        for customer, sign, offset in arcs:
-            their_products, theirs = self.data.history(customer).ratings
-            at = positions(their_products, products)
-            pairs = np.column_stack([theirs[at], values])[at >= 0]
-            distance = float(np.abs(sign * pairs[:, 0] + offset - pairs[:, 1]).mean())
-            steps.append(Step(customer, sign, offset, distance, list(map(tuple, pairs.tolist()))))
-            products, values = their_products, theirs
+        histories = [query.history, *(self.data.history(arc[0]) for arc in arcs)]
+        steps = [Step.of(*arc, *pair) for arc, pair in zip(arcs, pairwise(histories), strict=True)]
+        products, values = histories[-1].ratings
         rating = mapped = float(values[products.searchsorted(product)])
         for step in reversed(steps):
             mapped = step.sign * mapped + step.offset

@@ -1,6 +1,12 @@
 """The paths behind a projected rating. For staff only: they name other customers."""
 
 from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from recommender.arrays import positions
+from recommender.data.events import History
 
 
 @dataclass(frozen=True)
@@ -12,6 +18,14 @@ class Step:
     offset: float
     distance: float  # what is left after the map, as a mean absolute difference
     shared: list[tuple[float, float]]  # (this one's, the previous one's) on each common product
+
+    @classmethod
+    def of(cls, customer: int, sign: int, offset: float, previous: History, own: History) -> Self:
+        (products, predicted), (own_products, values) = previous.ratings, own.ratings
+        at = positions(own_products, products)
+        pairs = np.column_stack([values[at], predicted])[at >= 0]
+        distance = float(np.abs(sign * pairs[:, 0] + offset - pairs[:, 1]).mean())
+        return cls(customer, sign, offset, distance, list(map(tuple, pairs.tolist())))
 
     @property
     def formula(self) -> str:

@@ -37,11 +37,11 @@ class Arcs:
     offsets: Floats
     closeness: Floats  # from 0 to 1; it grows with the overlap and falls with the distance
 
-    def cells(self, row: int) -> slice:
-        return slice(self.starts[row], self.starts[row + 1])
+    def arc(self, cell: int) -> tuple[int, int, float]:
+        return int(self.heads[cell]), int(self.signs[cell]), float(self.offsets[cell])
 
     def of(self, row: int) -> Self:
-        cells = self.cells(row)
+        cells = slice(self.starts[row], self.starts[row + 1])
         columns = self.heads, self.signs, self.offsets, self.closeness
         return type(self)(ints([0, cells.stop - cells.start]), *(each[cells] for each in columns))
 

@@ -73,7 +73,7 @@ def examples(
 
     def onward(arcs: Arcs, left: int) -> Iterator[list[tuple[int, int, float]]]:
         for at in range(len(arcs.heads)) if left > 1 else np.flatnonzero(is_rater[arcs.heads]):
-            arc = int(arcs.heads[at]), int(arcs.signs[at]), float(arcs.offsets[at])
+            arc = arcs.arc(int(at))
             if (arc[0], left) not in seen:
                 seen.add((arc[0], left))
                 for rest in onward(graph.of(arc[0]), left - 1) if left > 1 else [[]]:

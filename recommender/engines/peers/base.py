@@ -95,7 +95,8 @@ class PeerEngine(Engine):
         votes = spread(self.choices.by_customer, peers.customers, peers.closeness**2)[0]
         products = self.candidates(query)
         products = products[votes[products] > 0]
-        basis = Basis.PEERS if len(query.history) or query.in_visit else Basis.POPULAR
+        impersonal = Basis.KEYWORDS if len(query.keywords) else Basis.POPULAR
+        basis = Basis.PEERS if len(query.history) or query.in_visit else impersonal
         return Scores.of(products, votes[products] / (1 + votes[products]), basis)
 
     def related(self, query: Query) -> tuple[Ints, Floats]:

@@ -1,0 +1,143 @@
+"""The report's two query forms."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from django import forms
+from django.http import QueryDict
+
+from recommender.arrays import NO_INTS, Ints
+from recommender.registry import ENGINES
+from storefront.campaigns.models import PromotionList
+from storefront.console.pickers import (
+    CategoriesField,
+    CategoryField,
+    CustomerField,
+    ProductsField,
+    StoreForm,
+)
+from storefront.console.queries.lists import ALL, Marked, shortlists
+from storefront.serving.state import StoreState
+
+MOST_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Question:
+    label: str
+    needs: tuple[str, ...]
+
+
+QUESTIONS = {
+    "promotions": Question("Promotions for the customer", ("customer",)),
+    "customers": Question("Customers for the chosen products", ("products",)),
+    "related": Question("Customers with related behaviour", ("customer",)),
+    "search": Question("Products for the keywords", ("keywords",)),
+    "keyword-customers": Question("Customers for the keywords", ("keywords",)),
+    "associated": Question("Products closely associated with the chosen ones", ("products",)),
+}
+MISSING = {
+    "customer": "This query needs a customer.",
+    "products": "This query needs at least one product.",
+    "keywords": "This query needs a word or two.",
+}
+
+
+class QueryForm(StoreForm, forms.Form):
+    """Always bound: what the address leaves out takes its default."""
+
+    questions: ClassVar[tuple[str, ...]]
+    engines: ClassVar[tuple[str, ...]]  # the default is the first of these that is built
+
+    products = ProductsField(required=False)
+    saved = forms.ModelChoiceField(
+        PromotionList.objects.none(), required=False, label="Saved list", empty_label="None"
+    )
+    customer = CustomerField(required=False)
+    context = CategoryField(required=False)
+    length = forms.IntegerField(min_value=1, max_value=MOST_ROWS, label="List length")
+    repeats = forms.BooleanField(required=False, label="Also what they have bought or rated")
+    engine = forms.ChoiceField()
+    query = forms.ChoiceField(widget=forms.RadioSelect)
+
+    def __init__(self, state: StoreState, given: QueryDict) -> None:
+        data = given.copy()
+        engine = next(filter(state.model, self.engines), "auto")
+        for name, value in {"length": "10", "engine": engine, "query": self.questions[0]}.items():
+            data.setdefault(name, value)
+        super().__init__(data, store=state.store, label_suffix="")
+        self.state, self.given = state, data
+        fields: dict[str, Any] = self.fields
+        fields["saved"].queryset = PromotionList.objects.filter(store=state.store)
+        fields["engine"].choices = [(name, _engine_label(state, name)) for name in ENGINES]
+        fields["query"].choices = [(key, QUESTIONS[key].label) for key in self.questions]
+        unit, (low, high) = ("Rating", state.store.scale) if state.rated else ("Score", (0, 1))
+        fields["threshold"] = forms.FloatField(
+            min_value=low, max_value=high, required=False, label=f"{unit} threshold"
+        )
+        fields["threshold"].widget.attrs["placeholder"] = f"{low:g} to {high:g}"
+
+    def clean(self) -> None:
+        question = QUESTIONS.get(self.cleaned_data.get("query", ""))
+        for name in question.needs if question and not self.errors else ():
+            if not (self.chosen if name == "products" else self.cleaned_data[name]):
+                self.add_error(name, MISSING[name])
+
+    def has_saved_lists(self) -> bool:
+        return PromotionList.objects.filter(store=self.store).exists()
+
+    @cached_property
+    def chosen(self) -> list[int] | None:
+        """The promotion list, by primary key. None if nothing was selected."""
+        shelf, saved = self.state.shelf, self.cleaned_data["saved"]
+        parts = self.whole_lists()
+        if products := self.cleaned_data["products"]:
+            parts.append(shelf.find(product.pk for product in products))
+        if saved:
+            parts.append(shelf.find(saved.products.values_list("pk", flat=True)))
+        return list(shelf.pks[np.unique(np.concatenate(parts))].tolist()) if parts else None
+
+    def whole_lists(self) -> list[Ints]:
+        """The shelf places that each figure selects in its own way."""
+        raise NotImplementedError
+
+
+class Figure2Form(QueryForm):
+    questions = "promotions", "customers", "related"
+    engines = "horting", "product-peers"
+
+    @cached_property
+    def marked(self) -> list[Marked]:
+        shelf, marked = self.state.shelf, []
+        for each in self.state.held(shortlists):
+            ids = self.given.getlist(each.name)
+            chosen = shelf.find(shelf.pks_of(ids)) if ids else NO_INTS
+            marked.append(Marked(each, ALL in ids, chosen))
+        return marked
+
+    def lists(self) -> list[tuple[Marked, list[tuple[str, str, bool]]]]:
+        return [(each, each.options(self.state)) for each in self.marked]
+
+    def whole_lists(self) -> list[Ints]:
+        return [each.places for each in self.marked if each.shortlist.name in self.given]
+
+
+class Figure3Form(QueryForm):
+    questions = "promotions", "search", "customers", "keyword-customers", "associated"
+    engines = "product-peers", "content-peers"
+
+    categories = CategoriesField(required=False, label="Whole categories")
+    keywords = forms.CharField(required=False, max_length=200)
+
+    def whole_lists(self) -> list[Ints]:
+        shelf, categories = self.state.shelf, self.cleaned_data["categories"]
+        found = shelf.find_categories(category.pk for category in categories)
+        return [shelf.lattice.products_in(found)] if categories else []
+
+
+def _engine_label(state: StoreState, name: str) -> str:
+    if name not in state.builds:
+        return f"{name} (not built)"
+    return f"{name} (does not suit this store)" if state.builds[name].unsuited else name

@@ -1,0 +1,52 @@
+"""The evidence beside an answer, with names in place of the engines' numbers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from recommender.engines.horting.evidence import HortingPaths, Path, Step
+from recommender.engines.peers.evidence import BranchEvidence, ClusterEvidence
+from storefront.customers.models import Customer
+from storefront.serving.state import Frame
+
+
+@dataclass(frozen=True)
+class NamedPath:
+    path: Path
+    steps: list[tuple[Customer, Step]]
+
+
+@dataclass
+class Grounds:
+    """What one row rests on."""
+
+    text: str = ""
+    paths: HortingPaths | None = None
+    named: list[NamedPath] = field(default_factory=list)
+    arc: Step | None = None
+
+
+def name_paths(frame: Frame, rows: Iterable[Grounds]) -> None:
+    """Reads the customers afresh. A path through one who was erased or opted out is not shown."""
+    found = [(row, path) for row in rows if row.paths for path in row.paths.paths]
+    pks = frame.keys.customer_pks
+    wanted = {int(pks[step.customer]) for _, path in found for step in path.steps}
+    people = Customer.objects.filter(personalised=True).in_bulk(wanted)
+    for row, path in found:
+        keys = [int(pks[step.customer]) for step in path.steps]
+        if people.keys() >= set(keys):
+            steps = zip((people[key] for key in keys), path.steps, strict=True)
+            row.named.append(NamedPath(path, list(steps)))
+
+
+def peer_group(frame: Frame, evidence: object) -> tuple[str, list[str]] | None:
+    """A sentence on where the peers come from, and the products or words that it leads up to."""
+    if isinstance(evidence, ClusterEvidence) and evidence.clusters:
+        cluster = evidence.clusters[0]
+        places = frame.to_shelf[[dimension.product for dimension in cluster.dimensions]]
+        names = [frame.shelf.names[place] for place in places[places >= 0][:4]]
+        return f"The closest peers are in a cluster of {cluster.size:,}, defined by", names
+    if isinstance(evidence, BranchEvidence):
+        nodes = evidence.branch[1:] or evidence.branch
+        words = [", ".join(node.words[:2]) for node in nodes if node.words]
+        return f"The closest peers are in a leaf of {nodes[-1].size:,}, down the branch", words
+    return None

@@ -1,0 +1,54 @@
+from playwright.sync_api import expect
+
+from storefront.serving.rebuild import rebuild
+from tests.stores import two_aisle_store
+
+
+def signed_in(browser, live_server, admin_client, **options):
+    context = browser.new_context(base_url=live_server.url, **options)
+    session = admin_client.cookies["sessionid"].value
+    context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+    return context.new_page()
+
+
+def pick(page, field, text, label):
+    page.fill(f"#id_{field}", text)
+    expect(page.locator(f"#id_{field}_options [aria-selected=true]")).to_contain_text(label)
+    page.keyboard.press("Enter")
+
+
+def test_figure_2_answers_by_keyboard_and_each_answer_has_a_url(browser, live_server, admin_client):
+    rebuild(two_aisle_store(rated=True), ["horting"])
+    page = signed_in(browser, live_server, admin_client)
+    page.goto("/console/shop/")
+    title = page.locator("#answer h2")
+    pick(page, "customer", "c13", "c13")
+    expect(title).to_have_text("Promotions for c13")
+    expect(page.locator(".ranking .name").first).to_contain_text("Rock")
+    pick(page, "products", "title 3 crime", "Crime title 3")
+    pick(page, "products", "jazz-7", "Jazz title 7")
+    page.get_by_label("Customers for the chosen products").check()
+    expect(title).to_have_text("Customers for Jazz title 7 and Crime title 3")
+    page.locator("#id_products").press("Backspace")
+    expect(title).to_have_text("Customers for Crime title 3")
+    page.get_by_label("Customers with related behaviour").check()
+    expect(title).to_have_text("Customers related to c13")
+    page.go_back()
+    expect(title).to_have_text("Customers for Crime title 3")
+    expect(page.get_by_label("Customers for the chosen products")).to_be_checked()
+    page.context.close()
+
+
+def test_figure_3_works_on_a_phone_without_javascript(browser, live_server, admin_client):
+    rebuild(two_aisle_store(), ["product-peers"])
+    phone = {"viewport": {"width": 375, "height": 700}, "java_script_enabled": False}
+    page = signed_in(browser, live_server, admin_client, **phone)
+    page.goto("/console/")
+    page.get_by_role("button", name="Menu").click()
+    page.get_by_role("navigation").get_by_role("link", name="Shop", exact=True).click()
+    page.fill("#id_products", "jazz-1 | jazz-2")
+    page.get_by_label("Products closely associated").check()
+    page.get_by_role("button", name="Ask").click()
+    expect(page.locator("#answer h2")).to_have_text("Associated with Jazz title 1 and Jazz title 2")
+    expect(page.locator(".ranking li").first).to_contain_text("Often bought with Jazz")
+    page.context.close()
