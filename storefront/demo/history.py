@@ -1,24 +1,29 @@
 """Stores the simulated shoppers and their year."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import connection
 from django.utils import timezone
 
 from storefront.catalogue.models import Product, Store
-from storefront.customers.bulk import insert_rows
+from storefront.customers.bulk import load_rows
 from storefront.customers.models import Customer, Event, Order, OrderLine
 from storefront.demo.simulation.people import Person
 from storefront.demo.simulation.year import Visit
 
 Life = tuple[Person, list[Visit]]
-Call = tuple[Customer, str, Visit]  # a visit, with its customer and its id
 
 EVENT_COLUMNS = (
-    "store_id customer_id product_id kind timestamp value quantity price visit_id order_id event_id"
+    "store_id customer_id product_id kind timestamp value quantity price visit_id order_id"
 ).split()
 KINDS = {label: kind for kind, label in Event.Kind.choices}
+
+
+class Call(NamedTuple):
+    customer: Customer
+    id: str
+    visit: Visit
 
 
 def write_history(store: Store, lives: list[Life]) -> list[Call]:
@@ -26,13 +31,13 @@ def write_history(store: Store, lives: list[Life]) -> list[Call]:
     products = {product.external_id: product for product in Product.objects.filter(store=store)}
     customers = Customer.objects.bulk_create(_customer(store, *life) for life in lives)
     calls = [
-        (customer, f"simulated-{person.number}-{number}", visit)
+        Call(customer, f"simulated-{person.number}-{number}", visit)
         for customer, (person, visits) in zip(customers, lives, strict=True)
         for number, visit in enumerate(visits, 1)
     ]
-    calls.sort(key=lambda call: call[2].start)
+    calls.sort(key=lambda call: call.visit.start)
     numbers = _write_orders(store, calls, products)
-    insert_rows(Event, EVENT_COLUMNS, _event_rows(store, calls, products, numbers))
+    load_rows(Event, EVENT_COLUMNS, _event_rows(store, calls, products, numbers), may_exist=False)
     return calls
 
 
@@ -63,7 +68,7 @@ def _write_orders(store: Store, calls: list[Call], products: dict[str, Product])
         for order, (_, _, bought) in zip(orders, paid, strict=True)
         for product in (products[act.product] for act in bought)
     )
-    insert_rows(OrderLine, ["order_id", "product_id", "name", "price", "quantity"], lines)
+    load_rows(OrderLine, ["order_id", "product_id", "name", "price", "quantity"], lines, False)
     return numbers
 
 
@@ -76,4 +81,4 @@ def _event_rows(
             product, sold = products[product_id], deed == "purchase"
             what = store.pk, customer.pk, product.pk, KINDS[deed], stamp(when), stars
             quantity, price, order = (1, product.price, numbers[key]) if sold else (None, None, "")
-            yield *what, quantity, price, key, order, ""
+            yield *what, quantity, price, key, order

@@ -27,6 +27,8 @@ def build_first(store: Store) -> None:
 
 def queue_the_rest(stores: list[Store]) -> None:
     """Leaves the other engines to the worker, in the order in which a visitor meets them."""
+    for store in stores:
+        enqueue("tally", store.slug)
     waiting = [(store, name) for store in stores for name in unbuilt(store)]
     for store, name in sorted(waiting, key=lambda pair: _urgency(*pair)):
         if snapshot := newest_published(store):

@@ -50,7 +50,6 @@ class Script(Part):
     raters: dict[Rater, float]
     tastes: dict[str, Taste]
     personas: list[Persona]
-    also_under: dict[str, list[str]] = {}
     follows: dict[str, dict[str, float]] = {}  # bought from here: the chance of buying from there
     refill_days: dict[str, float] = {}
     seasons: dict[str, int] = {}  # category path: its best month

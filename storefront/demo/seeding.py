@@ -5,12 +5,15 @@ from random import Random
 from django.db import transaction
 from django.utils import timezone
 
-from storefront.catalogue.models import PATH_SEPARATOR, Category, Store
+from storefront.catalogue.models import Store
 from storefront.demo.history import write_history
 from storefront.demo.script import Script, fixture, read_script
+from storefront.demo.showcase import write_showcase
 from storefront.demo.simulation.market import Market
 from storefront.demo.simulation.people import population
 from storefront.demo.simulation.year import Year
+from storefront.demo.traffic import Traffic
+from storefront.importing.loading import load_files
 from storefront.serving.models import Placement
 from storefront.serving.placements import KINDS
 
@@ -33,43 +36,14 @@ def seed(slug: str, customers: int = CUSTOMERS) -> Store:
         store, new = Store.objects.get_or_create(slug=slug, defaults=details)
         if new:
             _stock(store, script)
-            _place(store, script)
-            write_history(store, lives)
+            write_showcase(store)
+            Traffic(store, market).write(write_history(store, lives))
             store.touch(catalogue=True)
     store.refresh_from_db()
     return store
 
 
 def _stock(store: Store, script: Script) -> None:
-    _load(store)
-    for path, parents in script.also_under.items():
-        _category(store, path).also_under.add(*(_category(store, parent) for parent in parents))
-
-
-def _category(store: Store, path: str) -> Category:
-    above, _, name = path.rpartition(PATH_SEPARATOR)
-    parent = _category(store, above) if above else None
-    return Category.objects.get_or_create(store=store, parent=parent, name=name)[0]
-
-
-def _place(store: Store, script: Script) -> None:
+    load_files(store.slug, [fixture(store.slug, "products.csv")])
     for name, engine in script.placements.items():
         Placement.objects.create(store=store, name=name, title=KINDS[name].title, engine=engine)
-
-
-def _load(store: Store) -> None:
-    import csv
-
-    from storefront.catalogue.models import Product
-
-    with fixture(store.slug, "products.csv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            paths = row.pop("categories").split("|")
-            fields = {key: row.pop(key) for key in ("name", "description", "price", "cost")}
-            product = Product.objects.create(
-                store=store,
-                external_id=row.pop("product_id"),
-                attributes={key: value for key, value in row.items() if value},
-                **fields,
-            )
-            product.categories.set(_category(store, path) for path in paths)
