@@ -1,14 +1,13 @@
 """What every request passes through. Keep it cheap: it is paid on the API's path too."""
 
-import logging
 from collections.abc import Callable
 
 from django.conf import settings
 from django.db import Error, InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse
+from django.utils.log import log_response
 
 Handler = Callable[[HttpRequest], HttpResponse]
-log = logging.getLogger(__name__)
 
 
 def plain(text: str, status: int) -> HttpResponse:
@@ -50,7 +49,8 @@ class Guard:
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         if not length.isdecimal() or int(length) <= limit:
             return None
-        if request.content_type == "multipart/form-data" and request.user.is_staff:
+        is_upload = request.content_type == "multipart/form-data" and hasattr(request, "user")
+        if is_upload and request.user.is_staff:
             limit = settings.MOST_UPLOAD_BYTES
         if int(length) <= limit:
             return None
@@ -59,5 +59,6 @@ class Guard:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, OperationalError | InterfaceError):
             return None
-        log.error("The database failed %s: %s", request.path, error)
-        return plain("The shop is unavailable for a moment. Please try again.", 503)
+        response = plain("The shop is unavailable for a moment. Please try again.", 503)
+        log_response("The database failed %s: %s", request.path, str(error), response=response)
+        return response

@@ -97,6 +97,8 @@ MIDDLEWARE = [
     "storefront.config.middleware.Guard",
     "axes.middleware.AxesMiddleware",
 ]
+# A call with a key has no cookies, and the rest would double Django's own cost of a request.
+API_MIDDLEWARE = [name for name in MIDDLEWARE if name.endswith(("SecurityMiddleware", "Guard"))]
 ROOT_URLCONF = "storefront.config.urls"
 TEMPLATES = [
     {

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 from granian.utils.proxies import wrap_wsgi_with_proxy_headers
@@ -15,9 +16,20 @@ site = get_wsgi_application()
 from storefront.serving.web import start_background_threads  # noqa: E402
 
 
+def handler_with(middleware: list[str]) -> WSGIHandler:
+    usual, settings.MIDDLEWARE = settings.MIDDLEWARE, middleware  # Django reads it only here
+    handler = WSGIHandler()
+    settings.MIDDLEWARE = usual
+    return handler
+
+
+api = handler_with(settings.API_MIDDLEWARE)
+
+
 def whole_responses(environ: Any, start_response: Any) -> Iterable[bytes]:
     """Granian sends a list in one write, and anything else as a stream, which is slower."""
-    response: Any = site(environ, start_response)
+    handler = api if environ["PATH_INFO"].startswith("/api/v1/stores/") else site
+    response: Any = handler(environ, start_response)
     if getattr(response, "streaming", True):
         return response  # type: ignore[no-any-return]
     response.close()

@@ -56,6 +56,7 @@ def worker(queue: str) -> None:
 
     # Celery fears pickles when it is root. Messages here are JSON, and hold one number.
     warnings.filterwarnings("ignore", "You're running the worker with superuser")
+    warnings.filterwarnings("ignore", category=PendingDeprecationWarning)
     setup_logging.connect(keep_site_logging)
     app.task(name=dispatch.TASK)(run_job)
     dispatch.keep_sending()
