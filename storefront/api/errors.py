@@ -21,7 +21,9 @@ log = logging.getLogger(__name__)
 
 class Fault(BaseModel):
     field: str
-    index: int | None = Field(None, description="The place in the list that was sent, from 0.")
+    index: int | None = Field(
+        default=None, description="The place in the list that was sent, from 0."
+    )
     message: str
 
 

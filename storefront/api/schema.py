@@ -7,7 +7,14 @@ from ninja.openapi.schema import REF_TEMPLATE, OpenAPISchema
 from ninja.operation import Operation
 
 from storefront.api.access import StoreKey
-from storefront.api.endpoints import activity, audiences, rebuilds, recommendations
+from storefront.api.endpoints import (
+    activity,
+    audiences,
+    customers,
+    products,
+    rebuilds,
+    recommendations,
+)
 from storefront.api.errors import Refusal, answer_error
 from storefront.api.wire import JSON, JsonParser, JsonRenderer
 
@@ -52,5 +59,5 @@ api = StoreApi(
     parser=JsonParser(),
     renderer=JsonRenderer(),
 )
-for endpoints in (recommendations, activity, audiences, rebuilds):
+for endpoints in (recommendations, activity, products, customers, audiences, rebuilds):
     api.add_router("/stores/{slug:store}", endpoints.router)

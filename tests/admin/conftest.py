@@ -2,6 +2,8 @@ import pytest
 from django.test import Client
 from django.urls import reverse
 
+from tests.api.calls import plain_store
+
 
 class Staff:
     """Uses the admin as a person does: a form is sent back as it came, with some changes."""
@@ -51,3 +53,8 @@ class Staff:
 @pytest.fixture
 def staff(admin_user):
     return Staff(admin_user)
+
+
+@pytest.fixture
+def store(db):
+    return plain_store()

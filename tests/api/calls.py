@@ -6,6 +6,15 @@ from collections import defaultdict
 from django.test import Client
 
 from storefront.api.models import ApiKey
+from storefront.serving.rebuild import rebuild
+from tests.stores import two_aisle_store
+
+
+def plain_store():
+    """With best sellers alone, which take no time to build."""
+    store = two_aisle_store()
+    rebuild(store, ["best-sellers"])
+    return store
 
 
 class Caller:

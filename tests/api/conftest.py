@@ -1,6 +1,17 @@
 import pytest
 
-from tests.api.calls import Caller
+from storefront.serving.rebuild import rebuild
+from tests.api.calls import Caller, plain_store
+
+
+@pytest.fixture
+def store(db):
+    return plain_store()
+
+
+@pytest.fixture
+def auto(store):
+    rebuild(store, ["auto"])
 
 
 @pytest.fixture

@@ -57,7 +57,7 @@ def test_a_row_of_a_native_file_with_blank_cells_is_an_event(api):
     assert (latest().customer, latest().quantity) == (None, 2)
 
 
-def test_the_very_next_list_follows_the_events(api):
+def test_the_very_next_list_follows_the_events(api, auto):
     views = [VIEW | {"product_id": f"rock-{n}", "visit_id": "v1"} for n in range(3)]
     api.post("events", views)
     assert genres(api.ids(visit="v1", top=4)) == {"rock"}

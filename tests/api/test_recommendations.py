@@ -8,11 +8,12 @@ from storefront.jobs.queue import run_due
 from storefront.serving import shown
 from storefront.serving.models import Placement, Shown
 from storefront.serving.prestore import prestore
+from storefront.serving.rebuild import rebuild
 from storefront.serving.state import store_state
 from tests.api.calls import Caller, fault, genres
 
 
-def test_a_customer_gets_a_logged_list_of_their_taste(api):
+def test_a_customer_gets_a_logged_list_of_their_taste(api, auto):
     answer = api.get("recommendations", customer="c2", top=4).json()
     assert list(answer) == ["id", "items"]
     assert list(answer["items"][0]) == ["product_id", "name", "score", "engine", "reason"]
@@ -26,11 +27,11 @@ def test_a_list_has_ten_products_unless_told(api):
     assert len(api.ids()) == 10
 
 
-def test_an_unknown_customer_gets_a_fallback_that_says_so(api):
+def test_an_unknown_customer_gets_a_fallback_that_says_so(api, auto):
     assert {item["engine"] for item in api.items(customer="nobody")} == {"best-sellers"}
 
 
-def test_views_and_basket_steer_the_list_and_are_left_out_of_it(api):
+def test_views_and_basket_steer_the_list_and_are_left_out_of_it(api, auto):
     found = api.ids(viewed=["rock-1", "unknown"], basket=["rock-2", "rock-3"], top=36)
     assert genres(found[:4]) == {"rock"}
     assert len(found) == 33 and not {"rock-1", "rock-2", "rock-3"} & set(found)
@@ -89,7 +90,7 @@ def test_too_many_parameters_are_refused(api):
     assert fault(api.get("recommendations", among=["x"] * 20_000))[:2] == (422, "query")
 
 
-def test_a_prestored_list_takes_three_statements(api, store, django_assert_max_num_queries):
+def test_a_prestored_list_takes_three_statements(api, auto, store, django_assert_max_num_queries):
     prestore(store_state(store.slug), list(Customer.objects.values_list("pk", flat=True)))
     api.ids(customer="c1")
     with django_assert_max_num_queries(3):
@@ -100,6 +101,24 @@ def test_similar_products_are_found_by_an_id_with_a_slash(api, store):
     Product.objects.create(store=store, external_id="A/B 1", name="Fresh jazz")
     assert genres(api.ids("similar/A/B 1", top=3)) == {"jazz"}
     assert fault(api.get("similar/none")) == (404, "product_id", None)
+
+
+def test_associated_products_are_bought_together_and_never_padded(api, store):
+    rebuild(store, ["linear"])
+    Product.objects.create(store=store, external_id="new", name="Fresh jazz")
+    assert genres(api.ids("associated/jazz-1", top=30)) == {"jazz"}
+    assert api.ids("associated/new") == []
+
+
+def test_a_placement_that_staff_turned_off_is_empty(api, store):
+    Placement.objects.create(store=store, name="api", title="API", enabled=False)
+    assert api.get("recommendations").json() == {"id": "", "items": []}
+
+
+def test_an_audience_is_those_who_buy_the_like(api, auto):
+    for offer in ({"product": "crime-1"}, {"keywords": "crime"}):
+        audience = api.items("audience", top=5, **offer)
+        assert [int(each["customer_id"][1:]) % 3 for each in audience] == [2] * 5
 
 
 def test_predictions_cover_unknown_products_too(rated_store):

@@ -38,6 +38,10 @@ def test_a_spreadsheets_whole_number_is_the_same_id():
     assert clean_id("17850.0") == clean_id(17850) == "17850"
 
 
+def test_ids_that_look_the_same_are_the_same():
+    assert clean_id("Cafe\u0301\xa01") == "Caf\xe9 1"
+
+
 @pytest.mark.parametrize("id_", ["", " ", ".", "..", "a|b", "a\nb", "a\0", "x" * 256])
 def test_an_id_that_a_url_or_file_could_not_carry_is_refused(id_):
     with pytest.raises(ValidationError):

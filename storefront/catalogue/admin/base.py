@@ -50,8 +50,8 @@ def _is_plain(value: object) -> bool:
 
 class StoreRowAdmin(LargeAdmin):
     form = StoreRowForm
-    list_filter: Any = ["store"]
-    list_select_related: Any = ["store"]
+    list_filter = ["store"]
+    list_select_related = ["store"]
 
     def get_search_results(
         self, request: HttpRequest, queryset: Rows, search_term: str

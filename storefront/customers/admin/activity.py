@@ -76,7 +76,8 @@ class EventAdmin(StoreRowAdmin):
 
 class OrderLineInline(admin.TabularInline[OrderLine, Order]):
     model = OrderLine
-    fields = readonly_fields = ["name", "quantity", "price"]
+    fields = ["name", "quantity", "price"]
+    readonly_fields = ["name", "quantity", "price"]
     can_delete = False
     max_num = 0
 

@@ -1,0 +1,89 @@
+"""The report's update API for products."""
+
+from typing import Annotated, Any
+
+from django.db import transaction
+from ninja import Body, Path, Router, Status
+from pydantic import BaseModel
+
+from storefront.api.access import Call
+from storefront.api.errors import not_found
+from storefront.api.fields import MOST_RECORDS, Id
+from storefront.api.records import Deleted, NativeProduct, ProductChanges, Written, by_id
+from storefront.catalogue.models import Product, Store
+from storefront.importing.tally import Tally
+from storefront.importing.writers.catalogue import write_products
+
+router = Router(tags=["Products"])
+
+
+class StoredProduct(BaseModel):
+    product_id: str
+    name: str
+    description: str
+    categories: list[str]
+    price: float | None
+    cost: float | None
+    stock: int | None
+    active: bool
+    image_url: str
+    aliases: list[str]
+    attributes: dict[str, Any]
+
+
+@router.get("/products/{path:product_id}", response=StoredProduct)
+def read_product(request: Call, product_id: Path[Id]) -> StoredProduct:
+    product = Product.objects.filter(store=request.auth.store, external_id=product_id).first()
+    if product is None:
+        raise not_found("product_id", "product", product_id)
+    return StoredProduct(
+        product_id=product_id,
+        categories=[category.path for category in product.categories.all()],
+        aliases=sorted(alias.code for alias in product.aliases.all()),
+        **vars(product),
+    )
+
+
+@router.put("/products/{path:product_id}", response=StoredProduct)
+def upsert_product(request: Call, product_id: Path[Id], changes: ProductChanges) -> StoredProduct:
+    """Creates the product or changes the fields that are sent. Categories are made as needed."""
+    _write(request.auth.store, {product_id: changes.model_dump(exclude_unset=True)})
+    return read_product(request, product_id)
+
+
+@router.delete("/products/{path:product_id}", response={204: None})
+def delete_product(request: Call, product_id: Path[Id]) -> Status[None]:
+    """Deletes the product and its events. To keep its history, set `active` to false."""
+    if not delete_products(request, [product_id]).deleted:
+        raise not_found("product_id", "product", product_id)
+    return Status(204, None)
+
+
+@router.post("/products", response=Written)
+def upsert_products(
+    request: Call, products: Annotated[list[NativeProduct], Body(..., max_length=MOST_RECORDS)]
+) -> Written:
+    """Stores all of them or none."""
+    return _write(request.auth.store, by_id(products, "product_id"))
+
+
+@router.post("/product-deletions", response=Deleted)
+def delete_products(
+    request: Call, ids: Annotated[list[Id], Body(..., max_length=MOST_RECORDS)]
+) -> Deleted:
+    """Deletes the products with these ids. Unknown ids are passed over."""
+    store = request.auth.store
+    with transaction.atomic():
+        _, deleted = Product.objects.filter(store=store, external_id__in=ids).delete()
+        if deleted:
+            store.touch(catalogue=True)
+    return Deleted(deleted=deleted.get(Product._meta.label, 0))
+
+
+@transaction.atomic
+def _write(store: Store, records: dict[str, dict[str, Any]]) -> Written:
+    write_products(store, records, tally := Tally())
+    written = Written(**tally.counts["products"])
+    if written.created or written.updated:  # each touch has every process read the catalogue
+        store.touch(catalogue=True)
+    return written
