@@ -87,8 +87,8 @@ class Trees:
             inside, parent = floats(at == node), (node - 1) // 2
             size = sizes[:, node] = inside.sum(axis=0)
             means[:, node] = (inside * targets).sum(axis=0) / size.clip(1)
-            trust = size / (size + damping).clip(1) if node else 1
-            values[:, node] = values[:, parent] + trust * (means[:, node] - means[:, parent])
+            step = (means[:, node] - means[:, parent]) * size / (size + damping).clip(1)
+            values[:, node] = values[:, parent] + step if node else means[:, node]
             if node < shape[1] // 2 and present.size:
                 test = tests[:, node] = _best_tests(present, inside, targets - means[:, node], leaf)
                 moving = (at == node) & (test >= 0)

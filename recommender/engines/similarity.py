@@ -37,7 +37,7 @@ class NeighboursConfig(FadingConfig):
     )
     ranking: Literal["evidence", "prediction"] = Field(
         "evidence",
-        description="What orders a list in a rating store: the weight of all the ratings in favour, "
+        description="What orders a list in a rating store: the weight of the ratings in favour, "
         "or the projected rating as in the chapter, which a single neighbour can carry.",
     )
 

@@ -170,7 +170,7 @@ class ContentProfile(Engine):
 
     def _from_choices(self, query: Query) -> Profile | None:
         history = query.history
-        liked, interest = query.liked(self.data.scale, 2 * self.config.days(self.data))
+        liked, interest = query.liked(self.data.scale, self.config.days(self.data))
         if not len(liked):
             return None
         rejected = history.product[history.kind >= RATING][-MOST_EXAMPLES:]

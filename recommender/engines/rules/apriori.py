@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from recommender.arrays import Floats, Ints, Sparse, compact, floats, ints, top
+from recommender.arrays import Floats, Ints, Sparse, compact, floats, ints, places_from_end, top
 from recommender.kernels import in_blocks, kernel
 
 MOST_ITEMSETS = 200_000  # of one size
@@ -43,7 +43,7 @@ class RuleTable:
     def of(
         cls, levels: list[Itemsets], transactions: int, confidence: float, lift: float, most: int
     ) -> Self:
-        """Of more than `most` rules, those with the most support are kept."""
+        """Of more than `most` rules, each product keeps the best supported that it opens."""
         width = max(1, len(levels) - 1)
         parts = [(np.empty((0, width), np.int32), *[np.empty(0, np.int32)] * 4)]
         for size, level in enumerate(levels[1:], start=2):
@@ -57,7 +57,8 @@ class RuleTable:
                     tuple(part[kept] for part in (left, right[:, 0], level.counts, sure, lifted))
                 )
         left, right, count, sure, lifted = map(np.concatenate, zip(*parts, strict=True))
-        best = top(count, most)
+        rising = np.argsort(count, kind="stable")
+        best = rising[top(-places_from_end(left[rising, 0]), most)]
         best = best[top(sure[best], most)]
         return cls(left[best], right[best], count[best], floats(sure[best]), floats(lifted[best]))
 

@@ -93,7 +93,7 @@ class Rules(Engine):
     summary = "Association rules: products that turn up together in orders, or in histories."
     limit = (
         f"Past {MOST_ITEMSETS:,} itemsets of one size, the support rises by half until they fit. "
-        f"The {MOST_RULES:,} rules with the most support are kept."
+        f"Past {MOST_RULES:,} rules, each product keeps its best supported ones."
     )
 
     config: RulesConfig

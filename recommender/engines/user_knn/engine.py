@@ -55,7 +55,7 @@ class UserKnn(Engine):
     @classmethod
     def fit(cls, data: Dataset, config: UserKnnConfig, seed: int) -> Self:
         events = data.events
-        chosen = data.shopper_products(2 * config.days(data))
+        chosen = data.shopper_products(config.days(data))
         customers, idle = np.empty(chosen.shape[0], np.int32), np.full(chosen.shape[0], np.inf)
         customers[events.shopper] = events.customer
         np.minimum.at(idle, events.shopper, events.age.astype(np.float64))
@@ -109,7 +109,7 @@ class UserKnn(Engine):
     def _circle(self, query: Query) -> Circle:
         """By ratings where they find neighbours, otherwise by what the shopper chose."""
         return self._by_ratings(query) or _around(
-            self.choosers, query, *query.liked(self.data.scale, 2 * self.config.days(self.data))
+            self.choosers, query, *query.liked(self.data.scale, self.config.days(self.data))
         )
 
     def _by_ratings(self, query: Query) -> Circle | None:
