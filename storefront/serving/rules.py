@@ -1,7 +1,8 @@
 """Works out what the merchandisers' rules do to one request."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -49,11 +50,14 @@ class ReadyRule:
     effect: Effect
     conditions: list[Condition]
 
+    def matches(self, shopper: Shopper, ask: Ask) -> bool:
+        return all(holds(shopper, ask) for holds in self.conditions)
+
 
 def steer(shopper: Shopper, ask: Ask) -> Steering:
     steering = Steering()
     for rule in shopper.state.held(read_rules).values() if ask.rules else ():
-        if all(holds(shopper, ask) for holds in rule.conditions):
+        if rule.matches(shopper, ask):
             getattr(steering, rule.action).append(rule.effect)
     return steering
 
@@ -81,6 +85,12 @@ def ready(
     )
     effect = Effect(rule.name, places, rule.factor)
     return ReadyRule(rule.action, effect, list(_conditions(state, rule)))
+
+
+def trying(state: StoreState, pk: int | None, draft: ReadyRule) -> StoreState:
+    """A private copy of the state, as it would be with this rule saved."""
+    rules = state.held(read_rules) | {pk or sys.maxsize: draft}
+    return replace(state, _held={read_rules: dict(sorted(rules.items()))})
 
 
 def _conditions(state: StoreState, rule: Rule) -> Iterator[Condition]:

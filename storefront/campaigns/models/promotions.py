@@ -73,11 +73,16 @@ class RevenuePlan(Dated):
             options["update_fields"] = [*fields, "revision"]
         super().save(*args, **options)
 
-    def rival(self) -> "RevenuePlan | None":
-        """Another plan that is on in the same placement, on one of this one's days."""
+    def clean(self) -> None:
+        super().clean()
+        if self.active and self.starts_on and self.ends_on:
+            self.check_alone()
+
+    def check_alone(self) -> None:
         others = RevenuePlan.objects.filter(store=self.store, placement=self.placement, active=True)
         sharing = others.filter(starts_on__lte=self.ends_on, ends_on__gte=self.starts_on)
-        return sharing.exclude(pk=self.pk).first()
+        if rival := sharing.exclude(pk=self.pk).first():
+            raise ValidationError(f"“{rival}” has this placement on some of these days.")
 
 
 class Quota(models.Model):

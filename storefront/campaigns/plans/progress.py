@@ -22,8 +22,9 @@ LAST_DAY_RESOLVE_PERIOD = timedelta(minutes=15)
 def switch_on(plan: RevenuePlan) -> None:
     if end_of(plan.store, plan.ends_on) <= timezone.now():
         raise ValidationError("This plan's last day has passed.")
-    if rival := plan.rival():
-        raise ValidationError(f"“{rival}” has this placement on some of these days.")
+    if plan.active:
+        return
+    plan.check_alone()
     plan.active, plan.counted_until = True, timezone.now()
     plan.save(update_fields=["active", "counted_until"])
     queue_solving(plan)

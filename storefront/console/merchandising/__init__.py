@@ -1,6 +1,66 @@
-from django.urls import URLPattern
+from typing import Any
 
-from storefront.console.frame import Link
+from django.urls import URLPattern, path
 
-LINKS: list[Link] = []
-urlpatterns: list[URLPattern] = []
+from storefront.campaigns.mail import sending
+from storefront.campaigns.plans import progress
+from storefront.campaigns.proof.experiments import start, stop
+from storefront.console.frame import Link, View
+from storefront.console.merchandising import adverts, experiments, mail, placements, plans, rules
+from storefront.console.merchandising.dashboard import dashboard
+from storefront.console.merchandising.editing import Sheet, actor, editor
+
+LINKS = [
+    Link("Dashboard", "console:dashboard"),
+    Link("Placements", "console:placements"),
+    Link("Rules", "console:rules"),
+    Link("Promotion lists", "console:promotions"),
+    Link("Revenue plans", "console:plans"),
+    Link("Adverts", "console:adverts"),
+    Link("Target mail", "console:mailings"),
+    Link("Outbox", "console:outbox"),
+    Link("Experiments", "console:experiments"),
+]
+
+
+def _rows(
+    prefix: str, name: str, sheet: type[Sheet], edit: View | None = None, **actions: Any
+) -> list[URLPattern]:
+    return [
+        path(f"{prefix}/new/", edit or editor(sheet), name=f"new-{name}"),
+        path(f"{prefix}/<int:pk>/edit/", edit or editor(sheet), name=f"edit-{name}"),
+        path(f"{prefix}/<int:pk>/<slug:action>/", actor(sheet, **actions), name=f"{name}-action"),
+    ]
+
+
+urlpatterns = [
+    path("dashboard/", dashboard, name="dashboard"),
+    path("placements/", placements.placements, name="placements"),
+    path("placements/<slug:name>/", placements.placement, name="placement"),
+    path("rules/", rules.rules, name="rules"),
+    *_rows("rules", "rule", rules.RuleForm, rules.rule),
+    *_rows("segments", "segment", rules.SegmentForm),
+    path("promotions/", placements.promotions, name="promotions"),
+    *_rows("promotions", "promotion", placements.PromotionListForm),
+    path("plans/", plans.plans, name="plans"),
+    path("plans/<int:pk>/", plans.plan, name="plan"),
+    *_rows(
+        "plans",
+        "plan",
+        plans.PlanForm,
+        on=progress.switch_on,
+        off=progress.switch_off,
+        solve=progress.queue_solving,
+    ),
+    path("adverts/", adverts.adverts, name="adverts"),
+    path("adverts/<int:pk>/", adverts.campaign, name="campaign"),
+    *_rows("adverts", "campaign", adverts.CampaignForm),
+    path("mail/", mail.mailings, name="mailings"),
+    path("mail/<int:pk>/", mail.mailing, name="mailing"),
+    path("mail/<int:pk>/audience.csv", mail.export, name="mailing-export"),
+    *_rows("mail", "mailing", mail.MailingForm, send=sending.start, stop=sending.stop),
+    path("outbox/", mail.outbox, name="outbox"),
+    path("experiments/", experiments.experiments, name="experiments"),
+    path("experiments/<int:pk>/", experiments.experiment, name="experiment"),
+    *_rows("experiments", "experiment", experiments.ExperimentForm, start=start, stop=stop),
+]

@@ -1,0 +1,149 @@
+"""Advert campaigns, their creatives and the schedule."""
+
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet, Sum
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from storefront.campaigns.adverts.cells import cell_parts
+from storefront.campaigns.models import AdvertSchedule, AdvertTally, Campaign, Creative, Slot
+from storefront.console.frame import page, store_view
+from storefront.console.merchandising.editing import Sheet, form_field, row_of
+from storefront.console.pickers import StoreForm
+from storefront.jobs.queue import enqueue
+from storefront.serving.models.rules import Segment, today
+from storefront.serving.state import StoreState
+
+MOST_CREATIVES = 10
+LIVE = "running", "booked"
+STANDINGS = {"guest": "Guests", "new": "New customers", "buyer": "Buyers"}
+
+
+class CreativeForm(StoreForm, forms.ModelForm[Creative]):
+    class Meta:
+        model = Creative
+        fields = ["headline", "text", "product", "link", "image_url"]
+        formfield_callback = form_field
+
+
+class CampaignForm(Sheet):
+    noun, list_url, page_url = "campaign", "console:adverts", "console:campaign"
+    page_template = "campaign_form.html"
+    layout = {
+        "Where, when and for whom": "name sponsor slots segment starts_on ends_on enabled",
+        "The deal": "guaranteed most_exposures price_per_exposure price_per_click",
+    }
+    slots = forms.MultipleChoiceField(choices=Slot.choices, widget=forms.CheckboxSelectMultiple)
+
+    class Meta(Sheet.Meta):
+        model = Campaign
+        exclude = ["store"]
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if not self.instance.pk:
+            day = today(self.store)
+            self.initial |= {"starts_on": day, "ends_on": day + timedelta(days=13)}
+        limits = {"min_num": 1, "validate_min": True, "max_num": MOST_CREATIVES, "extra": 1}
+        self.creatives = forms.inlineformset_factory(
+            Campaign, Creative, CreativeForm, can_delete_extra=False, validate_max=True, **limits
+        )(
+            self.data if self.is_bound else None,
+            instance=self.instance,
+            form_kwargs={"store": self.store, "label_suffix": ""},
+        )
+
+    def is_valid(self) -> bool:
+        return super().is_valid() & self.creatives.is_valid()
+
+    def saved(self) -> None:
+        self.creatives.save()
+        enqueue("tally", self.store.slug)
+
+
+class ObjectiveForm(forms.ModelForm[AdvertSchedule]):
+    class Meta:
+        model = AdvertSchedule
+        fields = ["objective"]
+
+
+@store_view
+def adverts(request: HttpRequest, state: StoreState) -> HttpResponse:
+    store = state.store
+    schedule = AdvertSchedule.objects.filter(store=store).first() or AdvertSchedule(store=store)
+    form = ObjectiveForm(request.POST or None, instance=schedule)
+    if form.is_valid():
+        form.save()
+        enqueue("tally", store.slug)
+        return redirect("console:adverts", store.slug)
+    campaigns = Campaign.objects.filter(store=store).select_related("segment").order_by("-ends_on")
+    rows = [(each, _status(each)) for each in campaigns]
+    return page(
+        request,
+        state,
+        "merchandising/adverts.html",
+        form=form,
+        campaigns=rows,
+        unmet=[each for each, status in rows if each.shortfall >= 0.5 and status in LIVE],
+        schedule=schedule,
+        shares=_shares(state, schedule),
+    )
+
+
+@store_view
+def campaign(request: HttpRequest, state: StoreState, pk: int) -> HttpResponse:
+    found = row_of(state, Campaign, pk)
+    tallies, names = AdvertTally.objects.filter(campaign=found), _segment_names(state)
+    by_creative = _sums(tallies, "creative")
+    return page(
+        request,
+        state,
+        "merchandising/campaign.html",
+        campaign=found,
+        status=_status(found),
+        creatives=[(each, by_creative.get(each.pk)) for each in found.creatives.all()],
+        cells=[(_cell_title(cell, names), sums) for cell, sums in _sums(tallies, "cell").items()],
+    )
+
+
+def _status(campaign: Campaign) -> str:
+    day = today(campaign.store)
+    if campaign.ends_on < day or campaign.full:
+        return "ended"
+    if not campaign.enabled:
+        return "paused"
+    return "running" if campaign.runs_on(day) else "booked"
+
+
+def _sums(tallies: QuerySet[AdvertTally], by: str) -> dict[Any, dict[str, float]]:
+    rows = tallies.values_list(by).annotate(Sum("exposures"), Sum("clicks")).order_by(by)
+    return {
+        key: {"exposures": exposures, "clicks": clicks, "rate": 100 * clicks / (exposures or 1)}
+        for key, exposures, clicks in rows
+    }
+
+
+def _shares(state: StoreState, schedule: AdvertSchedule) -> list[tuple[str, list[Any]]]:
+    creatives = Creative.objects.filter(campaign__store=state.store).select_related("campaign")
+    by_pk, names = creatives.in_bulk(), _segment_names(state)
+    return [
+        (
+            _cell_title(cell, names),
+            [(by_pk[pk], 100 * share) for pk, share in shares if pk in by_pk],
+        )
+        for cell, shares in sorted(schedule.shares.items())
+        if shares
+    ]
+
+
+def _segment_names(state: StoreState) -> dict[int, str]:
+    return dict(Segment.objects.filter(store=state.store).values_list("pk", "name"))
+
+
+def _cell_title(cell: str, names: dict[int, str]) -> str:
+    slot, standing, segments = cell_parts(cell)
+    who = [STANDINGS.get(standing, standing), *(names[pk] for pk in segments if pk in names)]
+    return f"{slot.title()} page: {', '.join(who)}"

@@ -1,0 +1,109 @@
+"""A/B experiments: their form and their results."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from recommender.registry import ENGINES
+from storefront.campaigns.models import Experiment
+from storefront.campaigns.models.proof import HIDDEN, NO_PLAN
+from storefront.campaigns.proof.experiments import Result, is_final, results
+from storefront.console.frame import page, store_view
+from storefront.console.merchandising.editing import PLACEMENT_TITLES, Sheet, row_of
+from storefront.serving.placements import KINDS
+from storefront.serving.state import StoreState
+
+SETTINGS = {
+    "": "The placement as it is",
+    HIDDEN: "No list at all",
+    NO_PLAN: "Without the revenue plan",
+} | {name: f"Engine {name}" for name in ENGINES}
+
+
+class ExperimentForm(Sheet):
+    noun, list_url, page_url = "experiment", "console:experiments", "console:experiment"
+    layout = {
+        "What is compared": "name placement setting_a setting_b",
+        "How it is judged": "measure days",
+    }
+    placement = forms.ChoiceField(choices=[(name, PLACEMENT_TITLES[name]) for name in KINDS])
+    setting_a = forms.ChoiceField(label="Setting A", choices=SETTINGS.items(), required=False)
+    setting_b = forms.ChoiceField(label="Setting B", choices=SETTINGS.items(), required=False)
+
+    class Meta(Sheet.Meta):
+        model = Experiment
+        exclude = ["store"]
+
+    def clean(self) -> None:
+        super().clean()
+        given = self.cleaned_data
+        if self.instance.started_at and set(self.changed_data) - {"name"}:
+            raise ValidationError("Once it has started, only its name can change.")
+        hides = HIDDEN in (given.get("setting_a"), given.get("setting_b"))
+        if hides and given.get("measure") == Experiment.Measure.CLICKED:
+            self.add_error("measure", "Nobody can click a hidden list. Judge by orders or revenue.")
+
+
+@dataclass(frozen=True)
+class Line:
+    """A result in the units that staff read."""
+
+    result: Result
+
+    @property
+    def figures(self) -> list[str]:
+        """A, B, and then the difference and its interval, if there is one."""
+        result, money = self.result, self.result.measure == Experiment.Measure.REVENUE
+        scale, unit, points = (1, "", "") if money else (100, "%", " points")
+        figures = [f"{scale * arm.mean:,.2f}{unit}" for arm in (result.a, result.b)]
+        if found := result.difference:
+            figures.append(f"{scale * found.estimate:+,.2f}{points}")
+            figures.append(f"{scale * found.low:+,.2f} to {scale * found.high:+,.2f}")
+        return figures
+
+    @property
+    def bar(self) -> dict[str, str]:
+        """The interval on an axis from 0 to 200, with no difference at 100."""
+        if not (found := self.result.difference):
+            return {}
+        reach = max(abs(found.low), abs(found.high)) or 1
+        return {name: f"{100 + 92 * value / reach:.1f}" for name, value in vars(found).items()}
+
+
+@store_view
+def experiments(request: HttpRequest, state: StoreState) -> HttpResponse:
+    rows = [_summary(each) for each in Experiment.objects.filter(store=state.store)]
+    return page(request, state, "merchandising/experiments.html", experiments=rows)
+
+
+@store_view
+def experiment(request: HttpRequest, state: StoreState, pk: int) -> HttpResponse:
+    summary = _summary(row_of(state, Experiment, pk))
+    return page(request, state, "merchandising/experiment.html", **summary)
+
+
+def _summary(experiment: Experiment) -> dict[str, Any]:
+    found = results(experiment)
+    return {
+        "experiment": experiment,
+        "placement": PLACEMENT_TITLES.get(experiment.placement),
+        "a": SETTINGS.get(experiment.setting_a),
+        "b": SETTINGS.get(experiment.setting_b),
+        "running": experiment.runs_at(timezone.now()),
+        "verdict": _verdict(experiment, found[0]),
+        "lines": [Line(result) for result in found],
+    }
+
+
+def _verdict(experiment: Experiment, result: Result) -> str:
+    if not experiment.started_at:
+        return "Not started"
+    if result.difference and result.difference.winner:
+        return f"{result.difference.winner} wins"
+    if not is_final(experiment):
+        return "Too early to tell"
+    return "No clear difference" if result.difference else "Too few shoppers to tell"

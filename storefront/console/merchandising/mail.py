@@ -1,0 +1,119 @@
+"""Target mail: the audience, a preview, the export, sending, and the outbox."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.paginator import Paginator
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from storefront.campaigns.mail.audience import HEADER, consents, target_products
+from storefront.campaigns.mail.message import products_of, write_letter
+from storefront.campaigns.mail.sending import audience_of, reachable
+from storefront.campaigns.models import Delivery, Mailing, OutboxMail
+from storefront.console.frame import page, store_view
+from storefront.console.merchandising.editing import Sheet, latest_job, row_of
+from storefront.console.pickers import CustomerField, StoreForm
+from storefront.importing.spreadsheets import write_csv
+from storefront.serving.state import StoreState, store_state
+
+PAGE = 25
+
+
+class MailingForm(Sheet):
+    noun, list_url, page_url = "mailing", "console:mailings", "console:mailing"
+    layout = {
+        "What it offers": "name products categories keywords repeats",
+        "The mail": "subject message size rest_days",
+    }
+
+    class Meta(Sheet.Meta):
+        model = Mailing
+        exclude = ["store"]
+        widgets = {"message": forms.Textarea({"rows": 5})}
+
+    def clean(self) -> None:
+        super().clean()
+        given = self.cleaned_data
+        if self.instance.state in (Mailing.State.SENDING, Mailing.State.SENT):
+            raise ValidationError("This mailing has gone out, so it cannot be changed.")
+        chosen = ([row.pk for row in given.get(name, ())] for name in ("products", "categories"))
+        state = store_state(self.store.slug)
+        if not self.errors and not target_products(state, *chosen, given["keywords"]):
+            self.add_error("products", "Give products, categories or keywords that match some.")
+
+
+class ReaderForm(StoreForm, forms.Form):
+    customer = CustomerField(label="Preview for", required=False)
+
+
+@store_view
+def mailings(request: HttpRequest, state: StoreState) -> HttpResponse:
+    sent = Count("deliveries", filter=Q(deliveries__state=Delivery.State.SENT))
+    found = Mailing.objects.filter(store=state.store).annotate(sent=sent).order_by("-pk")
+    return page(request, state, "merchandising/mailings.html", mailings=found)
+
+
+@store_view
+def mailing(request: HttpRequest, state: StoreState, pk: int) -> HttpResponse:
+    found = row_of(state, Mailing, pk)
+    reader = ReaderForm(request.GET, store=state.store, label_suffix="")
+    context = {
+        "mailing": found,
+        "reader": reader,
+        "really_sent": bool(settings.EMAIL_URL),
+        "counts": dict(found.deliveries.values_list("state").annotate(Count("*"))),
+        "troubles": found.deliveries.exclude(note="").select_related("customer")[:PAGE],
+        "job": latest_job(state, "mail", mailing=pk),
+    }
+    if found.state != Mailing.State.SENDING:
+        try:
+            context |= _audience(request, state, found, reader)
+        except ValidationError as error:
+            context["problem"] = " ".join(error.messages)
+    return page(request, state, "merchandising/mailing.html", **context)
+
+
+def _audience(
+    request: HttpRequest, state: StoreState, mailing: Mailing, reader: ReaderForm
+) -> dict[str, Any]:
+    prospects = audience_of(state, mailing)
+    within_reach = reachable(mailing, prospects)
+    customer = reader.cleaned_data["customer"] if reader.is_valid() else None
+    customer = customer or next((each.customer for each in within_reach or prospects), None)
+    products = products_of(state, mailing)
+    shown = Paginator(prospects, PAGE).get_page(request.GET.get("page"))
+    return {
+        "rows": [(prospect, consents(prospect.customer)) for prospect in shown],
+        "pages": shown,
+        "consenting": sum(consents(prospect.customer) for prospect in prospects),
+        "reachable": len(within_reach),
+        "recipients": min(len(within_reach), mailing.size),
+        "customer": customer,
+        "letter": customer and write_letter(state, mailing, products, customer, shown=False),
+    }
+
+
+@store_view
+def export(request: HttpRequest, state: StoreState, pk: int) -> HttpResponse:
+    try:
+        prospects = audience_of(state, row_of(state, Mailing, pk))
+    except ValidationError:
+        return redirect("console:mailing", state.store.slug, pk)  # which says why
+    response = HttpResponse(content_type="text/csv; charset=utf-8")
+    response["Content-Disposition"] = f'attachment; filename="audience-{pk}.csv"'
+    write_csv(response, HEADER, (prospect.row for prospect in prospects))
+    return response
+
+
+@store_view
+def outbox(request: HttpRequest, state: StoreState) -> HttpResponse:
+    readable = Q(store=state.store)
+    if getattr(request.user, "is_superuser", False):
+        readable |= Q(store=None)
+    pages = Paginator(OutboxMail.objects.filter(readable), PAGE).get_page(request.GET.get("page"))
+    really_sent = bool(settings.EMAIL_URL)
+    return page(request, state, "merchandising/outbox.html", pages=pages, really_sent=really_sent)
