@@ -45,7 +45,7 @@ def _showings(store: Store, day: date) -> dict[Key, int]:
         store=store, shown_at__gte=start_of(store, day), shown_at__lt=end_of(store, day)
     )
     showings = Counter[Key]()
-    for placement, engines, lists in log.values_list("placement", "engines").annotate(Count("*")):
+    for placement, engines, lists in log.values_list("placement", "engines").annotate(Count("pk")):
         for engine in engines.split():
             showings[day, placement, engine] += lists
     return showings

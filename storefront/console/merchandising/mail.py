@@ -65,7 +65,7 @@ def mailing(request: HttpRequest, state: StoreState, pk: int) -> HttpResponse:
         "mailing": found,
         "reader": reader,
         "really_sent": bool(settings.EMAIL_URL),
-        "counts": dict(found.deliveries.values_list("state").annotate(Count("*"))),
+        "counts": dict(found.deliveries.values_list("state").annotate(Count("pk"))),
         "troubles": found.deliveries.exclude(note="").select_related("customer")[:PAGE],
         "job": latest_job(state, "mail", mailing=pk),
     }
