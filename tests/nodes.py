@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.services import free_port, wait_until
 
 ROOT = Path(__file__).resolve().parent.parent
-INHERITED = ("PATH", "HOME", "LANG", "NUMBA_CACHE_DIR")
+INHERITED = ("PATH", "HOME", "LANG", "NUMBA_CACHE_DIR", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
 class Node:

@@ -24,9 +24,9 @@ os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = (
 )
 
 from storefront.config.settings import *  # noqa: E402, F403
-from storefront.config.settings import DATABASES, IRA_HOME  # noqa: E402
+from storefront.config.settings import DATABASES, EMBEDDED, IRA_HOME  # noqa: E402
 
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+if EMBEDDED:
     DATABASES["default"]["TEST"] = {"NAME": str(IRA_HOME / "test.sqlite3")}
 else:
     DATABASES["default"]["CONN_MAX_AGE"] = 0  # a live server's threads would block its deletion

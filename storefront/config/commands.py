@@ -1,16 +1,20 @@
 """What the `ira` commands share."""
 
+import os
 import sqlite3
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import DatabaseError, OperationalError, connection
+from django.db import DatabaseError, IntegrityError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from rich.console import Console
 
-from storefront.config.home import locked
+from storefront.config.home import kept_secret, locked
 from storefront.config.logs import redacted
 
 progress = Console(stderr=True, markup=False, highlight=False)
@@ -23,11 +27,23 @@ def prepare_database() -> None:
             executor = MigrationExecutor(connection)
         except DatabaseError as error:
             raise CommandError(redacted(f"Cannot open the database: {error}")) from error
-        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            return
-        if connection.vendor != "sqlite":
-            raise CommandError("The database has pending migrations. Run `ira migrate` first.")
-        call_command("migrate", verbosity=0, skip_checks=True)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            if not settings.EMBEDDED:
+                raise CommandError("The database has pending migrations. Run `ira migrate` first.")
+            call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def share_secret_key() -> None:
+    """Machines with keys of their own would refuse each other's sign-ins and mailed links."""
+    if settings.EMBEDDED or os.environ.get("SECRET_KEY"):
+        return
+    if not default_storage.exists("secret-key"):
+        with suppress(IntegrityError):  # another machine came first
+            default_storage.save("secret-key", ContentFile(settings.SECRET_KEY.encode()))
+    with default_storage.open("secret-key") as file:
+        shared = file.read().decode()
+    if shared != settings.SECRET_KEY:
+        settings.SECRET_KEY = kept_secret(settings.IRA_HOME, shared)
 
 
 class IraCommand(BaseCommand):
@@ -37,9 +53,10 @@ class IraCommand(BaseCommand):
     opens_database = True
 
     def execute(self, *args: Any, **options: Any) -> str | None:
-        if self.opens_database:
-            prepare_database()
         try:
+            if self.opens_database:
+                prepare_database()
+                share_secret_key()
             return super().execute(*args, **options)
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from error

@@ -31,13 +31,14 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
-def generated_secret(home: Path) -> str:
+def kept_secret(home: Path, replacement: str = "") -> str:
+    """Generated on first use. The file appears whole or not at all."""
     path, draft = home / "secret-key", home / "scratch" / "secret-key"
     with locked(home / "scratch" / "secret-key.lock"):
-        if not path.exists():
+        if replacement or not path.exists():
             draft.touch(mode=0o600)
             with draft.open("w") as file:
-                file.write(secrets.token_urlsafe(50))
+                file.write(replacement or secrets.token_urlsafe(50))
                 file.flush()
                 os.fsync(file.fileno())
             draft.rename(path)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import django_stubs_ext
 import environ
@@ -36,7 +36,7 @@ IRA_HOME = home.prepare(os.environ.get("IRA_HOME") or ".ira")
 os.environ.setdefault("NUMBA_CACHE_DIR", str(IRA_HOME / "compiled"))
 
 DEBUG = False
-SECRET_KEY = os.environ.get("SECRET_KEY") or home.generated_secret(IRA_HOME)
+SECRET_KEY = os.environ.get("SECRET_KEY") or home.kept_secret(IRA_HOME)
 SITE_URL = url("SITE_URL", ("https", "http")).rstrip("/") or "http://127.0.0.1:8000"
 ALLOWED_HOSTS = [
     urlsplit(SITE_URL).hostname or "",
@@ -121,7 +121,8 @@ database: dict[str, Any] = (
     if DATABASE_URL
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": str(IRA_HOME / "ira.sqlite3")}
 )
-if database["ENGINE"].endswith("sqlite3"):
+EMBEDDED = database["ENGINE"].endswith("sqlite3")
+if EMBEDDED:
     database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",  # a reader that turns writer would fail without waiting
         "timeout": 20,
@@ -156,7 +157,7 @@ place = urlsplit(STORAGE_URL)
 STORAGES: dict[str, dict[str, Any]] = {
     "default": {
         "BACKEND": "django.core.files.storage.FileSystemStorage",
-        "OPTIONS": {"location": place.netloc + place.path or IRA_HOME / "files"},
+        "OPTIONS": {"location": unquote(place.netloc + place.path) or IRA_HOME / "files"},
     },
     "staticfiles": {"BACKEND": "storefront.config.static.Storage"},
 }
@@ -170,6 +171,8 @@ if place.scheme == "s3":
             "max_memory_size": 8 << 20,
         },
     }
+elif not STORAGE_URL and not EMBEDDED:
+    STORAGES["default"] = {"BACKEND": "storefront.jobs.storage.DatabaseStorage"}
 
 DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "shop@localhost")
 EMAIL_TIMEOUT = 20

@@ -40,3 +40,17 @@ class Job(models.Model):
     def report(self, progress: float, message: str = "") -> None:
         self.progress, self.message = progress, message
         Job.objects.filter(pk=self.pk).update(progress=progress, message=message)
+
+
+class FileChunk(models.Model):
+    """A piece of a file in `DatabaseStorage`."""
+
+    name = models.TextField()
+    number = models.PositiveIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["name", "number"], name="one_chunk")]
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.number}"

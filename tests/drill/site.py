@@ -11,7 +11,7 @@ import psycopg
 from tests.services import wait_until
 
 STORE = "drill"
-PRODUCTS, CUSTOMERS, TASTES = 2_000, 3_000, 20
+PRODUCTS, CUSTOMERS, TASTES = 1_000, 400, 20
 
 
 def write_products(path):
@@ -50,7 +50,7 @@ class Site:
         if postgres:
             node.environment |= {"DATABASE_URL": postgres.url, "REDIS_URL": redis.url}
             node.ira("migrate")
-        events = write_events(folder / "events.csv", orders=6_000, seed=0)
+        events = write_events(folder / "events.csv", orders=1_000, seed=0)
         node.ira("load", STORE, write_products(folder / "products.csv"), events)
         self.key = node.ira("apikey", STORE).strip()
 

@@ -29,7 +29,8 @@ def servers(stack):
 
 
 def one_machine(stack, folder, *back_end):
-    site = Site(stack.enter_context(Node(folder / "home")), folder, *back_end)
+    files = (folder / "home" / "files").as_uri()  # on either back end, where faults can reach them
+    site = Site(stack.enter_context(Node(folder / "home", STORAGE_URL=files)), folder, *back_end)
     site.node.serve("--workers", 2)
     services.wait_until(site.snapshots, 300)
     site.settle()
@@ -79,8 +80,7 @@ def test_two_workers_and_two_web_nodes_answer_as_one_machine(stack, tmp_path):
     expected = answers(alone.node, alone.key)
     alone.node.stop()
 
-    shared = {"STORAGE_URL": (tmp_path / "storage").as_uri(), "SECRET_KEY": "drill" * 12}
-    nodes = [stack.enter_context(Node(tmp_path / f"node-{n}", **shared)) for n in range(4)]
+    nodes = [stack.enter_context(Node(tmp_path / f"node-{n}")) for n in range(4)]
     site = Site(nodes[0], tmp_path, *servers(stack))
     for node in nodes:
         node.environment = nodes[0].environment | {"IRA_HOME": str(node.home)}
@@ -92,6 +92,7 @@ def test_two_workers_and_two_web_nodes_answer_as_one_machine(stack, tmp_path):
     assert len(set(site.column("SELECT worker FROM jobs_job WHERE kind = 'build'"))) == 2
     for node in nodes[2:]:
         assert answers(node.serve("--web-only", "--workers", 1), site.key) == expected
+    assert len({(node.home / "secret-key").read_text() for node in nodes}) == 1
     print(
         f"\n{len(expected)} answers agree, from {len({a[0]['engine'] for a in expected})} engines"
     )

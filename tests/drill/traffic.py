@@ -108,6 +108,8 @@ class Traffic:
     def rate(self, browser, rng):
         """Sent once, as a browser would. No two share both product and stars."""
         stars, place = divmod(next(self.serial), PRODUCTS)
+        if stars >= 5:
+            return
         try:
             browser.submit("feedback", rate=f"{self.products[place]}:{stars + 1}")
         except UnansweredError:

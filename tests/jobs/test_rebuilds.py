@@ -27,7 +27,9 @@ def files(settings, tmp_path, monkeypatch):
     """A data folder of the test's own, and two engines for a whole rebuild."""
     settings.IRA_HOME = tmp_path
     (tmp_path / "scratch").mkdir()
-    use_storage(settings, "FileSystemStorage", location=tmp_path / "files")
+    use_storage(
+        settings, "django.core.files.storage.FileSystemStorage", location=tmp_path / "files"
+    )
     monkeypatch.setattr("recommender.registry.ENGINES", two_engines())
     return tmp_path / "files" / "snapshots"
 
@@ -42,9 +44,8 @@ def two_engines():
     return {name: state.ENGINES[name] for name in ("best-sellers", "auto")}
 
 
-def use_storage(settings, name, **options):
-    backend = {"BACKEND": f"django.core.files.storage.{name}", "OPTIONS": options}
-    settings.STORAGES = settings.STORAGES | {"default": backend}
+def use_storage(settings, backend, **options):
+    settings.STORAGES = settings.STORAGES | {"default": {"BACKEND": backend, "OPTIONS": options}}
 
 
 def answer(store, restarted=False):
@@ -98,7 +99,7 @@ def test_an_overtaken_rebuild_builds_what_the_newer_one_left_out(db):
 
 def test_a_machine_with_no_common_disk_gives_the_same_answers(any_size, store, settings, tmp_path):
     expected = answer(store)
-    use_storage(settings, "InMemoryStorage")
+    use_storage(settings, "storefront.jobs.storage.DatabaseStorage")
     rebuild(store)
     settings.IRA_HOME = tmp_path / "another"
     (settings.IRA_HOME / "scratch").mkdir(parents=True)
