@@ -11,6 +11,7 @@ from recommender.arrays import (
     Ints,
     Mask,
     Sparse,
+    Strings,
     compact,
     floats,
     ints,
@@ -27,7 +28,7 @@ from recommender.engines.content_profile.features import (
     represent,
     select,
 )
-from recommender.engines.content_profile.likeness import alike, leading
+from recommender.engines.content_profile.likeness import Likeness, leading
 from recommender.engines.evidence import Contributions, Part
 from recommender.engines.fading import FadingConfig
 from recommender.engines.learners import (
@@ -57,6 +58,11 @@ class ContentProfileConfig(FadingConfig):
     vectors: Representation = Field("tf-idf", description="What a word weighs in a product.")
     learner: Literal["linear-regression", "tree", "naive-bayes", "network"] = Field(
         "linear-regression", description="The model that is learned for each shopper."
+    )
+    ranking: Literal["evidence", "prediction"] = Field(
+        "evidence",
+        description="What orders a list in a rating store: how a product resembles what they liked "
+        "more than what they rejected or passed over, or the projected rating as in the chapter.",
     )
     feedback: bool = Field(
         True,
@@ -91,6 +97,7 @@ class ContentProfile(Engine):
     postings: Sparse  # words × products
     shared: Mask  # the words that more than one product has
     background: Ints  # a sample of the catalogue, which stands for what a shopper passed over
+    likeness: Likeness
     seed: int
 
     @classmethod
@@ -104,12 +111,12 @@ class ContentProfile(Engine):
         vectors = represent(data.catalogue.words, config.vectors)
         postings = compact(vectors.T)
         background = ints(np.random.default_rng(seed).permutation(data.n_products)[:BACKGROUND])
-        return cls(data, config, vectors, postings, np.diff(postings.indptr) > 1, background, seed)
+        shared, likeness = np.diff(postings.indptr) > 1, Likeness.of(data.catalogue)
+        return cls(data, config, vectors, postings, shared, background, likeness, seed)
 
     def score(self, query: Query) -> Scores:
-        spare = len(query.excluded)
         if (only := _only_product(query)) is not None:
-            found, values = alike(self.data.catalogue, only, query.candidates, spare)
+            found, values = self.likeness.closest(only, query.candidates)
             return Scores.of(found, values, Basis.ALIKE, only)
         if not (profile := self._profile(query)):
             return NO_SCORES
@@ -134,15 +141,19 @@ class ContentProfile(Engine):
     def explain(self, query: Query, product: int) -> Contributions | TreeEvidence | None:
         words = self.data.catalogue.words
         if (only := _only_product(query)) is not None:
-            held, weights = row(words.vectors, only)
-            effects = weights * _cells(words.vectors, ints([product]), held)[0]
-            return _words("The words that the two products share", words.vocabulary[held], effects)
+            held, weights = row(self.likeness.vectors, only)
+            effects = weights * _cells(self.likeness.vectors, ints([product]), held)[0]
+            paths, size = self.data.catalogue.lattice.paths, len(words.vocabulary)
+            names = np.array(
+                [words.vocabulary[at] if at < size else paths[at - size] for at in held]
+            )
+            return _words("The words and categories that the two share", names, effects)
         if not (profile := self._profile(query)):
             return None
         names = words.vocabulary[profile.words]
         case = _cells(self.vectors, ints([product]), profile.words)[0]
         if isinstance(profile.learner, Trees):
-            root = profile.learner.outline(0, [f"has “{name}”" for name in names], case)
+            root = profile.learner.outline(0, [f"about “{name}”" for name in names], case)
             return TreeEvidence("The shopper's profile", "preference", "products", root)
         held, effects = contributions(profile.learner, case)
         return _words("The words of the shopper's profile that it has", names[held], effects[:, 0])
@@ -155,8 +166,9 @@ class ContentProfile(Engine):
     def _profile(self, query: Query) -> Profile | None:
         """A visit's views and basket carry no rating, so a visit goes by choices."""
         query = self._heeded(query)
-        rated = None if query.in_visit else self._from_ratings(query)
-        if rated and rated.linear.weights.any():
+        by_ratings = self.config.ranking == "prediction" and not query.in_visit
+        rated = self._from_ratings(query) if by_ratings else None
+        if rated and (rated.linear.weights > 1e-5).any():  # else their ratings favour no word
             return rated
         return self._from_choices(query)
 
@@ -226,7 +238,7 @@ def _cells(matrix: Sparse, rows: Ints, columns: Ints) -> Floats:
     return cells[:, :-1]
 
 
-def _words(title: str, names: Ints, effects: Floats) -> Contributions | None:
+def _words(title: str, names: Strings, effects: Floats) -> Contributions | None:
     order = [at for at in top(effects, len(effects)) if effects[at]]
     parts = [Part(str(names[at]), -1, float(effects[at])) for at in order]
     return Contributions(title, parts) if parts else None

@@ -1,38 +1,60 @@
 """The products described most like a given one. It needs no events."""
 
-import numpy as np
+from dataclasses import dataclass
+from typing import Self
 
-from recommender.arrays import Floats, Ints, floats, positions, row, top
+import numpy as np
+import scipy.sparse as sp
+
+from recommender.arrays import (
+    Floats,
+    Ints,
+    Sparse,
+    compact,
+    floats,
+    row,
+    top,
+    unit_rows,
+    with_values,
+)
 from recommender.data.catalogue import Catalogue
 from recommender.engines.neighbours import spread
 
 SHORTLIST = 200
 SAMPLED_EVERY = 8
-CATEGORY_SHARE = 0.35
+CATEGORY_SHARE = 0.3
 PRICE_SHARE = 0.2
 
 
-def alike(
-    catalogue: Catalogue, product: int, candidates: Ints | None, spare: int = 0
-) -> tuple[Ints, Floats]:
-    """The cosine of TF×IDF vectors, lowered for another category and for another price.
+@dataclass(frozen=True)
+class Likeness:
+    """A cosine of words and of categories, lowered by the gap in price.
 
-    Those two keep a laptop's neighbours laptops of its class, ahead of the sleeve that names it.
+    Words alone match titles by accident, and put a laptop's sleeve before other laptops.
     """
-    words, lattice = catalogue.words, catalogue.lattice
-    cosine = spread(words.postings, *row(words.vectors, product))[0]
-    cosine[product] = 0
-    found = leading(cosine, SHORTLIST + spare, candidates)
-    categories = row(lattice.product_categories, product)[0]
-    apart = np.ones(len(found))
-    for category in categories:
-        apart -= (positions(row(lattice.category_products, category)[0], found) >= 0) / len(
-            categories
-        )
-    prices, price = catalogue.price[found] + 0.01, catalogue.price[product] + 0.01
-    gap = np.nan_to_num(abs(prices - price) / np.maximum(prices, price))
-    factor = (1 - CATEGORY_SHARE * apart * bool(len(categories))) * (1 - PRICE_SHARE * gap)
-    return found, floats(cosine[found] * factor).clip(0, 1)
+
+    vectors: Sparse  # products × the words, then the categories at every level
+    postings: Sparse
+    price: Floats
+
+    @classmethod
+    def of(cls, catalogue: Catalogue) -> Self:
+        members = catalogue.lattice.category_products
+        sizes = np.diff(members.indptr)
+        rarity = np.log(len(catalogue.price) / sizes.clip(1))
+        categories = unit_rows(compact(with_values(members, rarity.repeat(sizes)).T))
+        words = catalogue.words.vectors
+        both = sp.hstack([words * (1 - CATEGORY_SHARE) ** 0.5, categories * CATEGORY_SHARE**0.5])
+        vectors = unit_rows(compact(both))
+        return cls(vectors, compact(vectors.T), floats(catalogue.price + 0.01))
+
+    def closest(self, product: int, candidates: Ints | None) -> tuple[Ints, Floats]:
+        cosine = spread(self.postings, *row(self.vectors, product))[0]
+        cosine[product] = 0
+        found = leading(cosine, SHORTLIST, candidates)
+        prices, price = self.price[found], self.price[product]
+        gap = np.nan_to_num(abs(prices - price) / np.maximum(prices, price))
+        return found, floats(cosine[found] * (1 - PRICE_SHARE * gap)).clip(0, 1)
 
 
 def leading(values: Floats, count: int, candidates: Ints | None) -> Ints:

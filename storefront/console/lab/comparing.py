@@ -13,8 +13,9 @@ from storefront.console.lab.pictures import draw
 from storefront.console.lab.pictures.drawing import Drawing
 from storefront.console.lab.pictures.names import Names
 from storefront.customers.models import Customer
-from storefront.serving.ask import Ask
+from storefront.serving.ask import Ask, Item
 from storefront.serving.asking import recommend
+from storefront.serving.predicting import predict
 from storefront.serving.shopper import Shopper, gather
 from storefront.serving.sources import engine_query
 from storefront.serving.state import StoreState
@@ -97,25 +98,28 @@ def _columns(shopper: Shopper) -> list[Column]:
     votes = Counter(item.pk for items in lists.values() for item in items)
     columns = [
         Column(
-            name,
-            [
-                Result(
-                    item.product_id,
-                    item.name,
-                    f"{item.score:.2f}" if item.rating is None else f"★ {item.rating:.1f}",
-                    votes[item.pk],
-                )
-                for item in items
-            ],
-            "" if items else _silence(shopper.state, name),
+            name, _results(shopper, name, items, votes), "" if items else _silence(shopper, name)
         )
         for name, items in lists.items()
     ]
     return sorted(columns, key=lambda column: not column.results)
 
 
-def _silence(state: StoreState, engine: str) -> str:
-    if (build := state.builds.get(engine)) is None:
+def _results(shopper: Shopper, engine: str, items: list[Item], votes: Counter[int]) -> list[Result]:
+    """An item's own `rating` may be another engine's, so the ratings are asked for again."""
+    ratings, sources = predict(shopper, shopper.state.shelf.find(item.pk for item in items), engine)
+    figures = [
+        f"★ {rating:.1f}" if shopper.state.rated and source == engine else f"{item.score:.2f}"
+        for item, rating, source in zip(items, ratings, sources, strict=True)
+    ]
+    return [
+        Result(item.product_id, item.name, figure, votes[item.pk])
+        for item, figure in zip(items, figures, strict=True)
+    ]
+
+
+def _silence(shopper: Shopper, engine: str) -> str:
+    if (build := shopper.state.builds.get(engine)) is None:
         return "Not built yet."
     return build.unsuited or "It has no evidence for this shopper."
 

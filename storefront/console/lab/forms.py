@@ -1,5 +1,6 @@
 """The lab's question, and a form for any engine's options."""
 
+import inspect
 from typing import Any, Literal, get_args, get_origin
 
 import pydantic
@@ -24,6 +25,7 @@ class OptionsForm(forms.Form):
         super().__init__(data, initial=config().model_dump(mode="json") | chosen, label_suffix="")
         self.config = config
         self.fields = {name: _field(option) for name, option in config.model_fields.items()}
+        self.order_fields(list(inspect.get_annotations(config)))  # its own before the inherited
 
     def clean(self) -> dict[str, Any]:
         """Only what differs from the defaults, so that the rest follows later defaults."""

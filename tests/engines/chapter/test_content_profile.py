@@ -95,7 +95,8 @@ def test_each_representation(scheme, expected):
     ids=str,
 )
 def test_every_option_learns_from_ratings_and_from_views(options):
-    engine, own = fit("content-profile", PLANTED, options), PLANTED.history(1)
+    engine = fit("content-profile", PLANTED, options | {"ranking": "prediction"})
+    own = PLANTED.history(1)
     for past in (own, own[own.kind == VIEW], own[own.kind == RATING]):
         query = Query(past, changed=True, viewed=past.product[past.kind == VIEW])
         found = best(engine, query, 4)
@@ -128,6 +129,12 @@ def test_relevance_feedback_changes_the_profile_at_once_unless_it_is_off():
     assert taste_of(best(fit("content-profile", PLANTED, {"feedback": False}), query)[0]) == 0
 
 
+def test_a_shopper_who_gives_everything_the_same_good_rating_gets_more_of_the_same():
+    past = history(*((product, RATING, 4.3) for product in range(40, 47)))
+    scores = fit("content-profile", PLANTED, {"ranking": "prediction"}).score(Query(past))
+    assert set(taste_of(scores.products)) == {2} and np.isnan(scores.ratings).all()
+
+
 def test_a_dislike_turns_the_profile_from_its_words():
     texts = ["red mug", "blue mug", "red cup", "blue cup", "red jug", "blue jug", "pan", "pot"]
     engine = fit("content-profile", dataset([], texts))
@@ -150,7 +157,18 @@ def test_similar_products_need_no_events_and_prefer_the_same_category_and_price(
     assert best(engine, query) == [3, 2, 1]
     scores = engine.score(query)
     assert set(scores.basis) == {Basis.ALIKE} and set(scores.because) == {0}
-    assert {part.label for part in engine.explain(query, 3).parts} == {"nimbus", "laptop"}
+    assert {part.label for part in engine.explain(query, 3).parts} == {
+        "nimbus",
+        "laptop",
+        "laptops",
+    }
+
+
+def test_a_word_shared_by_accident_counts_for_less_than_a_category():
+    texts = ["iron giant animation", "giant steps jazz", "paper moths animation", "blue hour jazz"]
+    texts += [f"film{number} animation" for number in range(6)]
+    data = dataset([], texts, [text.split()[-1] for text in texts])
+    assert 1 not in best(fit("content-profile", data), Query(viewed=ints([0])), 3)
 
 
 @given(st.lists(st.integers(-2, 9), max_size=200), st.integers(1, 6))

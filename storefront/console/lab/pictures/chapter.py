@@ -41,7 +41,7 @@ def neighbours(evidence: Neighbourhood, names: Names) -> Drawing | None:
     numbers = [neighbour.number for neighbour in evidence.neighbours]
     if evidence.of_customers:
         named, centre = names.customers(numbers), names.shopper
-        title, which = "The shopper's nearest neighbours", "neighbours have a view of this product"
+        title, which = "The shopper's nearest neighbours", "neighbours rated or chose it"
     else:
         named, centre = {number: names.product(number) for number in numbers}, names.suggestion
         title, which = "Its neighbours among the shopper's products", "products are linked to it"
@@ -50,7 +50,7 @@ def neighbours(evidence: Neighbourhood, names: Names) -> Drawing | None:
     rated = evidence.rating is not None
     caption = (
         f"{len(numbers):,} of their {evidence.size:,} {which}. A line's weight is the "
-        f"{evidence.measure} similarity."
+        f"{evidence.measure} similarity{', shrunk where it rests on few ratings' * rated}."
     )
     drawing = Drawing(title, caption, 700, max(52, 34 * len(shown)) + ROW)
     middle, closest = (drawing.height + ROW) / 2, max(abs(one.similarity) for one in shown)
@@ -112,7 +112,7 @@ def tree(evidence: TreeEvidence, names: Names) -> Drawing:
     leaves = list(_leaves(evidence.root, []))
     drawing = Drawing(
         evidence.title,
-        f"Each node gives the {evidence.measure}. The marked path is this case's. As rules:",
+        f"Each node gives the {evidence.measure}. The marked path applies here. The tree as rules:",
         LEVEL * max(len(tests) for tests, _ in leaves) + NODE + 2,
         LEAF * len(leaves),
         [
@@ -142,5 +142,6 @@ def tree(evidence: TreeEvidence, names: Names) -> Drawing:
 def _leaves(node: Node, tests: list[str]) -> Iterator[tuple[list[str], Node]]:
     if not node.branches:
         yield tests, node
-    for branch, test in zip(node.branches, (f"not {node.test}", node.test), strict=False):
+    denial = node.test.replace(" = ", " ≠ ", 1) if " = " in node.test else f"not {node.test}"
+    for branch, test in zip(node.branches, (denial, node.test), strict=False):
         yield from _leaves(branch, [*tests, test])
