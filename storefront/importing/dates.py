@@ -11,6 +11,7 @@ DAY_FIRST, MONTH_FIRST = "day", "month"
 YEAR_LAST = re.compile(r"([0-9]{1,2})([./-]) ?([0-9]{1,2})\2 ?([0-9]{4}|[0-9]{2})\b,?\s*(.*)")
 YEAR_FIRST = re.compile(r"([0-9]{4})([./-])([0-9]{1,2})\2([0-9]{1,2})(?:[T,]|\b)\s*(.*)")
 COUNT = re.compile(r"([0-9]+)(?:[.,][0-9]+)?")
+GROUPED_COUNT = re.compile(r"[0-9]{1,3}(?:[., ][0-9]{3}){2,}")
 CLOCK = re.compile(r"([0-9]{1,2})(:[0-9]{2}(?::[0-9]{2})?)(?: ?([AaPp])[Mm])?")
 UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)
@@ -40,6 +41,8 @@ def shown_order(text: str) -> str | None:
 
 
 def _moment(text: str, first: str) -> datetime:
+    if GROUPED_COUNT.fullmatch(text):
+        text = re.sub("[^0-9]", "", text)
     if count := COUNT.fullmatch(text):
         return _counted(count[1], float(text.replace(",", ".")))
     if date := YEAR_FIRST.fullmatch(text):

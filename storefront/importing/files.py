@@ -7,8 +7,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from datetime import date, datetime
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from typing import IO
@@ -18,6 +17,7 @@ from django.core.exceptions import ValidationError
 from python_calamine import CalamineError, CalamineWorkbook
 
 from storefront.importing import limits
+from storefront.importing.numbers import EITHER_WAY
 
 Rows = Iterator[list[str]]
 SEPARATORS = ",;\t|"
@@ -44,6 +44,7 @@ class Grid:
     rows: Callable[[], Rows]
     sheet: str = ""
     first_row: int = 1
+    numbers: set[str] = field(default_factory=set)  # typed cells, such as 1.125: no guess is needed
 
 
 def read_grids(file: IO[bytes]) -> list[Grid]:
@@ -89,20 +90,21 @@ def _check_extent(sheet_start: bytes) -> None:
 def _sheets(data: bytes) -> list[Grid]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
+    numbers = set[str]()
+
+    def text(cell: object) -> str:
+        if not isinstance(cell, float):
+            return str(cell)
+        if EITHER_WAY.search(written := f"{cell:.15G}"):  # all that a spreadsheet keeps
+            numbers.add(written)
+        return written
+
     def rows(name: str) -> Rows:
         sheet = book.get_sheet_by_name(name)
-        return (list(map(_typed_text, row)) for row in (sheet.iter_rows() if sheet.height else ()))
+        return (list(map(text, row)) for row in (sheet.iter_rows() if sheet.height else ()))
 
     tops = {name: list(islice(rows(name), TOP_ROWS)) for name in book.sheet_names}
-    return [Grid(top, partial(rows, name), name) for name, top in tops.items() if top]
-
-
-def _typed_text(cell: object) -> str:
-    if isinstance(cell, float):
-        return f"{cell:.15G}"  # all that a spreadsheet keeps
-    if isinstance(cell, datetime):
-        return cell.isoformat(" ")
-    return cell.isoformat() if isinstance(cell, date) else str(cell)
+    return [Grid(top, partial(rows, name), name, 1, numbers) for name, top in tops.items() if top]
 
 
 def _text_grids(data: bytes) -> list[Grid]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -13,11 +13,12 @@ from django.core.validators import URLValidator, validate_email
 
 from storefront.catalogue.ids import LONGEST_ID, clean_id
 from storefront.customers.models import Event
-from storefront.importing.cells import NO_VALUE, Unreadable, column_key
+from storefront.importing.cells import NO_VALUE, Unreadable, cell_text, column_key
 from storefront.importing.dates import parse_time, shown_order
 from storefront.importing.numbers import parse_number, shown_mark
 
 ROUNDED_BY_SPREADSHEET = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[0-9]{2}")
+WITH_DECIMAL_COMMA = re.compile(r"^([0-9]+),0$")  # 17.0, once a German spreadsheet has saved it
 MOST_MONEY, MOST_UNITS = 10**11, 2**31 - 1
 YES = "true t yes y 1 on x active enabled subscribed ja oui si sí wahr vrai verdadero"
 NO = "false f no n 0 off inactive disabled unsubscribed nein non falsch faux falso"
@@ -40,6 +41,9 @@ class Doubt:
     evidence: Callable[[str], str | None]
     question: str
 
+    def answers(self, cells: Iterable[str]) -> set[str]:
+        return set(filter(None, map(self.evidence, map(cell_text, cells))))
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -47,6 +51,7 @@ class Kind:
     dtype: Any = pl.Categorical
     blanks: frozenset[str] = frozenset()
     doubt: Doubt | None = None
+    whole: bool = False
     dispensable: bool = False  # if it is unreadable, the row is kept without it
 
 
@@ -68,7 +73,7 @@ def parse_id(cell: str) -> str:
     if ROUNDED_BY_SPREADSHEET.fullmatch(cell):
         raise Unreadable("was rounded by a spreadsheet: format the column as text")
     try:
-        return clean_id(cell)
+        return clean_id(WITH_DECIMAL_COMMA.sub(r"\1", cell))
     except ValidationError as error:
         raise Unreadable(
             f"cannot be '.' or '..', hold '|' or a control character, or pass {LONGEST_ID} letters"
@@ -139,7 +144,7 @@ REFERENCE = Kind(_reference)
 NUMBER = Kind(parse_number, pl.Float64, NO_VALUE, DECIMAL_MARK)
 AMOUNT = Kind(_amount, pl.Float64, NO_VALUE, DECIMAL_MARK)
 MONEY = Kind(_money, pl.Float64, NO_VALUE, DECIMAL_MARK)
-UNITS = Kind(_units, pl.Int32, NO_VALUE, DECIMAL_MARK)
+UNITS = Kind(_units, pl.Int32, NO_VALUE, DECIMAL_MARK, whole=True)
 FLAG = Kind(_one_of(FLAGS, "is neither true nor false"), pl.Boolean, NO_VALUE)
 EVENT = Kind(_one_of(EVENT_KINDS, "is not view, basket, purchase, rating or dislike"), pl.Int8)
 URL = Kind(lambda cell: parse_url(cell.replace(" ", "%20")), blanks=NO_VALUE, dispensable=True)

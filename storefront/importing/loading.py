@@ -29,6 +29,7 @@ from storefront.importing.writers.people import write_customers
 
 Progress = Callable[[float, str], object]
 READING_SHARE = 0.3
+SETTINGS = "name", "currency", "time_zone", "rating_min", "rating_max"
 TITLES = [each.title for each in formats.FORMATS.values()]
 
 
@@ -78,7 +79,7 @@ def _read(source: Source, options: Options) -> Batch:
     if events["event_id"].count():
         again = pl.col("event_id").is_not_null() & ~pl.col("event_id").is_first_distinct()
         events = batch.report.without(events, again, "an earlier row has its event_id", fault=False)
-    batch.events = events
+    batch.events, batch.incomplete_orders = events, sheet.in_faulty_rows("order_id")
     return batch
 
 
@@ -98,7 +99,7 @@ def _save_store(store: Store, batches: list[Batch], options: Options) -> None:
     sales = Event.objects.filter(store=store.pk, kind=Event.Kind.PURCHASE)
     if stated != store.currency and not options.currency and not sales.exists():
         store.currency = stated
-    store.save()
+    store.save(update_fields=SETTINGS if store.pk else None)
     for batch in batches:
         if batch.currency not in ("", store.currency):
             batch.report.notes.append(

@@ -1,7 +1,5 @@
 """Settles the rating scale, so that no rating is clipped or silently lost."""
 
-import math
-
 import polars as pl
 from django.core.exceptions import ValidationError
 from django.db.models import Max, Min
@@ -32,7 +30,7 @@ def settle_scale(store: Store, batches: list[Batch], given: tuple[float, float] 
         )
     tops = (1, *USUAL_TOPS) if low < 1 else USUAL_TOPS
     store.rating_min = min(low, 1)
-    store.rating_max = next((top for top in tops if high <= top), math.ceil(high))
+    store.rating_max = next(top for top in tops if high <= top)
     rated = next(batch for batch in batches if batch.events.select(IS_RATING.any()).item())
     rated.report.notes.append(
         f"The rating scale, {store.rating_min:g} to {store.rating_max:g}, was taken from the data."
@@ -64,4 +62,5 @@ def _stored_range(store: Store) -> tuple[float, float] | None:
 def _has_strays(values: pl.Series) -> bool:
     """A typo such as 55, or a code such as -1, must not stretch the scale."""
     beyond = [(values > top).sum() for top in USUAL_TOPS] + [(values < 0).sum()]
-    return any(0 < count < RARE * len(values) for count in beyond)
+    outlandish = (values.abs() > USUAL_TOPS[-1]).any()
+    return outlandish or any(0 < count < RARE * len(values) for count in beyond)

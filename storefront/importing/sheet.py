@@ -15,14 +15,14 @@ from django.core.exceptions import ValidationError
 from storefront.importing import limits
 from storefront.importing.cells import Ambiguous, Unreadable, attribute_name, cell_text
 from storefront.importing.formats import Columns, Format
-from storefront.importing.kinds import TEXT, Doubt, Kind
+from storefront.importing.kinds import DECIMAL_MARK, TEXT, Kind
 from storefront.importing.options import Options
 from storefront.importing.report import Report, named_rows
 from storefront.importing.tables import TOO_MANY_CELLS, Table, listed, refuse_repeated
 from storefront.importing.writers.records import Record
 
 CELLS_AT_ONCE = 100_000
-FOOTER = re.compile(r"(?i)(?:(?:grand |sub)?totals?|sum|summe|gesamt|```):?[^a-z]*(?:[A-Z]{3})?")
+FOOTER = re.compile(r"(?i)(?:(?:grand |sub)?totals?|sum|summe|gesamt):?[^a-z]*(?:[A-Z]{3})?")
 
 
 class Sheet:
@@ -30,11 +30,14 @@ class Sheet:
         self, name: str, table: Table, format: Format, columns: Columns, options: Options
     ) -> None:
         self.header, self.columns, self.options = table.header, columns, options
-        self.in_workbook = bool(table.grid.sheet)
+        self.typed_numbers = table.grid.numbers
         cells, overlong = _read_cells(table)
         self.report = Report(name, format.title, table.header, cells)
         self.report.skip(pl.Series(overlong, dtype=pl.UInt32), f"the row {TOO_MANY_CELLS}")
         self.cells = self._data_rows(cells.filter(~pl.col("row").is_in(overlong)))
+        if table.short_rows:
+            short = named_rows(pl.Series(table.short_rows))
+            self.report.notes.append(f"Cells missing at the end were read as blank: {short}.")
         if table.other_sheets:
             self.report.notes.append(
                 f"Only the sheet {table.grid.sheet!r} was read, not {listed(table.other_sheets)}."
@@ -96,7 +99,7 @@ class Sheet:
             return set()
         rows = self.report.cells.filter(pl.col("row").is_in(self.report.faulty_rows.implode()))
         cells = rows[str(self.columns[field])].unique()
-        return {cell_text(cell).removesuffix(".0") for cell in cells}
+        return {re.sub(r"[.,]0$", "", cell_text(cell)) for cell in cells}
 
     def title(self, field: str) -> str:
         return self.header[self.columns[field]] if field in self.columns else field
@@ -129,13 +132,13 @@ class Sheet:
             if not text or (kind.blanks and text.lower() in kind.blanks):
                 return None
             try:
-                return kind.parse(text, *answer)
+                typed = kind.doubt is DECIMAL_MARK and cell in self.typed_numbers
+                return kind.parse(text, *("." if typed else answer))
             except Unreadable as error:
                 complaints.setdefault(str(error), []).append(cell)
                 return None
             except Ambiguous:
-                assert kind.doubt
-                answer[0] = self._settle(kind.doubt, at, distinct, cell)
+                answer[0] = self._settle(kind, at, distinct, cell)
                 return parse(cell)
 
         for start in range(0, len(distinct), CELLS_AT_ONCE):
@@ -148,19 +151,26 @@ class Sheet:
         )
         return pl.concat(parts, rechunk=True).gather(places)
 
-    def _settle(self, doubt: Doubt, at: int, distinct: pl.Series, cell: str) -> str:
-        shown = {doubt.evidence(cell_text(each)) for each in distinct} - {None}
+    def _settle(self, kind: Kind, at: int, distinct: pl.Series, cell: str) -> str:
+        doubt = kind.doubt
+        assert doubt
+        shown = doubt.answers(each for each in distinct if each not in self.typed_numbers)
         if len(shown) == 1:
-            return str(shown.pop())
+            return shown.pop()
         if given := getattr(self.options, doubt.option):
             return str(given)
-        if self.in_workbook and doubt.option == "decimal" and "." in cell:
-            return "."  # a workbook's numbers arrive with a point, whatever its language
+        if kind.whole and not shown and (mark := self._mark_of_prices()) and mark not in cell:
+            return mark  # a stock of 1,500 beside a price of 3.50
         row = self._rows_with(at, [cell])[0]
         raise ValidationError(
             f"Column {self.header[at]!r} does not tell how to read {cell!r} in row {row}: "
             f"{doubt.question}"
         )
+
+    def _mark_of_prices(self) -> str:
+        prices = self.cells[str(self.columns["price"])].unique() if "price" in self.columns else ()
+        shown = DECIMAL_MARK.answers(prices)
+        return shown.pop() if len(shown) == 1 else ""
 
     def _complain(self, at: int, kind: Kind, complaint: str, cells: list[str]) -> None:
         rows, reason = self._rows_with(at, cells), f"{self.header[at]} {complaint}"

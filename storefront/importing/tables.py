@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from statistics import median_low
 from typing import IO
 
 from django.core.exceptions import ValidationError
@@ -15,6 +16,7 @@ from storefront.importing.cells import attribute_name, cell_text, column_key
 from storefront.importing.files import Grid, read_grids
 
 Fit = Callable[[Sequence[str]], int]
+CODE_FENCE = "```"
 TOO_MANY_CELLS = "has more cells than the header: a separator within a cell needs quotes"
 
 
@@ -24,19 +26,25 @@ class Table:
     grid: Grid
     header_at: int
     other_sheets: list[str]
+    short_rows: list[int] = field(default_factory=list)  # noted as they are read
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row that is not blank, with its number in a spreadsheet.
 
-        A row is as wide as the header, unless it has further cells that hold something.
+        A row is as wide as the header, unless it has too many cells.
         """
-        width = len(self.header)
+        width, *below = map(len, self.grid.top[self.header_at :])
+        usual, named = max(width, median_low(below or [0])), len(self.header)
         numbered = enumerate(self.grid.rows(), self.grid.first_row)
         for number, row in islice(numbered, self.header_at + 1, None):
-            if len(row) != width and not "".join(row[width:]).strip():
-                row = row[:width] + [""] * (width - len(row))
-            if "".join(row).strip():
-                yield number, row
+            if "".join(row).strip() in ("", CODE_FENCE):
+                continue
+            if len(row) < named:
+                self.short_rows.append(number)
+                row += [""] * (named - len(row))
+            elif named < len(row) <= usual and not "".join(row[width:]).strip():
+                del row[named:]
+            yield number, row
 
 
 def find_table(file: IO[bytes], fit: Fit) -> Table:

@@ -75,8 +75,7 @@ def events(sheet: Sheet) -> Batch:
     negative = (event != Event.Kind.PURCHASE.value) & (pl.col("quantity") < 0)
     frame = sheet.report.without(frame, negative, f"{sheet.title('quantity')} is negative")
     sheet.note_unused()
-    incomplete = sheet.in_faulty_rows("order_id")
-    return Batch(sheet.report, events=as_events(frame), incomplete_orders=incomplete)
+    return Batch(sheet.report, events=as_events(frame))
 
 
 def ratings(sheet: Sheet) -> Batch:

@@ -49,7 +49,6 @@ def order_lines(sheet: Sheet) -> Batch:
         product_sketches=_products(sold),
         customer_sketches=_customers(sold),
         void_orders=void_orders,
-        incomplete_orders=sheet.in_faulty_rows("order_id"),
         from_till=True,
     )
 

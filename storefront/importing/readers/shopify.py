@@ -104,7 +104,7 @@ def orders(sheet: Sheet) -> Batch:
         timestamp=kinds.time(sheet.options.time_zone),
         status=kinds.WORD,
         cancelled=kinds.TEXT,
-        total=kinds.AMOUNT,
+        total=replace(kinds.AMOUNT, dispensable=True),
         refunded=kinds.AMOUNT,
         currency=kinds.TEXT,
     )
@@ -123,7 +123,6 @@ def orders(sheet: Sheet) -> Batch:
         events=as_events(events.with_columns(event=Event.Kind.PURCHASE.value), "line_name"),
         customer_sketches={email: _contact(email, agreed) for email, agreed in consents.rows()},
         void_orders=set(lines["order_id"].unique()) - set(sales["order_id"].unique()),
-        incomplete_orders=sheet.in_faulty_rows("order_id"),
         currency=next((code for code in currencies if re.fullmatch("[A-Z]{3}", code)), ""),
     )
 

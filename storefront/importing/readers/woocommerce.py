@@ -17,6 +17,7 @@ from storefront.importing.sheet import Sheet
 from storefront.importing.writers.records import Record
 
 Row = dict[str, Any]
+STATES = {"false": 0, "true": 1, "notify": 1, "backorder": 2}
 SHORTCODE = re.compile(r"\[/?[a-z]+_\w+[^\[\]]*\]")  # page builders' markup, such as [vc_row]
 # The columns that each field of a product comes from.
 SOURCES = {
@@ -52,7 +53,7 @@ def products(sheet: Sheet) -> Batch:
 
 
 def _read(sheet: Sheet) -> pl.DataFrame:
-    text, state = kinds.Kind(_description), kinds.Kind(lambda cell: cell.lower().removesuffix(".0"))
+    text, state = kinds.Kind(_description), kinds.Kind(_state, pl.Int32)
     return sheet.read(
         "product_id",
         product_id=kinds.ID,
@@ -73,6 +74,11 @@ def _read(sheet: Sheet) -> pl.DataFrame:
         tags=kinds.Kind(lambda cell: ", ".join(split_list(html.unescape(cell)))),
         images=replace(kinds.URL, parse=lambda cell: kinds.URL.parse(cell.split(", ")[0])),
     )
+
+
+def _state(cell: str) -> int:
+    word = cell.lower()
+    return STATES[word] if word in STATES else int(kinds.UNITS.parse(cell, "."))
 
 
 def _description(cell: str) -> str:
@@ -96,12 +102,12 @@ def _product(row: Row, variations: list[Row]) -> Record:
 
 
 def _is_published(row: Row) -> bool:
-    return row["published"] in (None, "1", "true")
+    return row["published"] in (None, 1)
 
 
 def _variant(row: Row) -> Variant:
     price = row["price"] if row["sale_price"] is None else row["sale_price"]
-    if row["in_stock"] in ("0", "false"):
+    if row["in_stock"] == 0:
         return Variant(row["sku"], price, 0)
-    endless = row["in_stock"] == "backorder" or row["backorders"] in ("1", "notify")
+    endless = row["in_stock"] == STATES["backorder"] or row["backorders"] == 1
     return Variant(row["sku"], price, None if endless else row["stock"])

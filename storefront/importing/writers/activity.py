@@ -16,6 +16,7 @@ from storefront.importing.writers.people import outdate
 from storefront.importing.writers.records import in_chunks
 from storefront.importing.writers.returns import write_returns
 
+SAME_DAY = 15 * 3600 * 10**6  # microseconds: more than a mistaken time zone can shift an order
 EVENTS_AT_ONCE = 5_000  # each is a transaction, and the site's own writes go in between
 
 
@@ -45,23 +46,39 @@ def _compare(store: Store, batch: Batch, events: pl.DataFrame) -> tuple[pl.Serie
     stored = fingerprints.of_store(store, before_returns=batch.from_till)
     is_new = ~given["key"].is_in(stored["key"].implode())
     unmatched = stored.clear() if stored.is_empty() else stored.filter(~_among("key", given))
-    stale = unmatched.filter(_replaced(batch, given)) if len(unmatched) else unmatched
+    stale = _replaced(batch, given, stored, unmatched) if len(unmatched) else unmatched
     if given["event_id"].count():
         is_new = _new_by_id(given, stored.filter(~_among("pk", stale)), is_new)
     _count(batch.report, given.with_columns(new=is_new), stored, stale)
     return is_new, stale
 
 
-def _replaced(batch: Batch, given: pl.DataFrame) -> pl.Expr:
-    """An order replaces the stored one, but an unreadable line must not delete its good copy."""
-    incomplete = _among("order", _orders(batch.incomplete_orders))
-    line = pl.struct("order", "product").hash().alias("line")
-    same_line = line.is_in(given.select(line)["line"].implode())
-    # Lines that have ids of their own may arrive one by one.
+def _replaced(
+    batch: Batch, given: pl.DataFrame, stored: pl.DataFrame, unmatched: pl.DataFrame
+) -> pl.DataFrame:
+    """An order replaces the stored one, so its stored lines that the file lacks go. But not:
+
+    - a line whose copy in the file may be the one that could not be read;
+    - a line of another order, where a till has used the number again;
+    - a line with an id of its own, when the file only brings further lines.
+    """
+    given = given.filter(_among("order", unmatched))
+    unread = _among("order", _orders(batch.incomplete_orders)) & ~_in_order("product", given)
+    time = pl.col("timestamp")
+    spans = given.group_by("order").agg(start=time.min() - SAME_DAY, end=time.max() + SAME_DAY)
+    another = ~time.is_between("start", "end").fill_null(True) & ~_in_order("customer", given)
     identified = given.filter(pl.col("event_id").is_not_null())
-    separate = pl.col("event_id").is_not_null() & _among("order", identified)
-    in_order = _among("order", given) & (~incomplete | same_line) & ~separate
-    return in_order | _among("order", _orders(batch.void_orders))
+    resent = identified.filter(_among("event_id", stored))
+    continued = _among("order", identified) & ~_among("order", resent)
+    spared = unread | another | (continued & pl.col("event_id").is_not_null())
+    void = _among("order", _orders(batch.void_orders))
+    return unmatched.join(spans, "order", "left").filter(_among("order", given) & ~spared | void)
+
+
+def _in_order(column: str, given: pl.DataFrame) -> pl.Expr:
+    """Whether the file's order has a line with this product, or this customer."""
+    pair = pl.struct("order", column).hash().alias("pair")
+    return pl.col(column).is_not_null() & pair.is_in(given.select(pair)["pair"].implode())
 
 
 def _new_by_id(given: pl.DataFrame, kept: pl.DataFrame, is_new: pl.Series) -> pl.Series:

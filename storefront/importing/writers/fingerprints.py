@@ -37,8 +37,7 @@ def of_file(events: pl.DataFrame) -> pl.DataFrame:
 
 def of_store(store: Store, before_returns: bool) -> pl.DataFrame:
     return _numbered(
-        _hashed(part).with_columns(part["pk"], part["customer"])
-        for part in _stored_events(store, before_returns)
+        _hashed(part).with_columns(part["pk"]) for part in _stored_events(store, before_returns)
     )
 
 
@@ -65,6 +64,8 @@ def _hashed(events: pl.DataFrame) -> pl.DataFrame:
     )
     return events.select(
         "product",
+        "customer",
+        "timestamp",
         key=content.hash(),
         order=pl.when(pl.col("event") == Event.Kind.PURCHASE.value).then(order),
         event_id=event_id,

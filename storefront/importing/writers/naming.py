@@ -38,9 +38,9 @@ def products_by_alias(store: Store) -> dict[str, set[str]]:
 def _with_products(store: Store, batch: Batch) -> pl.DataFrame:
     pks, owners = keys_by_id(Product, store), products_by_alias(store)
     shared = [code for code, ids in owners.items() if len(ids) > 1 and code not in pks]
-    events = batch.report.without(
-        batch.events, pl.col("product_id").is_in(shared), "several products share this code"
-    )
+    ambiguous = pl.col("product_id").is_in(shared)
+    batch.incomplete_orders |= set(batch.events.filter(ambiguous)["order_id"].drop_nulls())
+    events = batch.report.without(batch.events, ambiguous, "several products share this code")
     known = {code: pks[min(ids)] for code, ids in owners.items() if len(ids) == 1} | pks
     if batch.from_till:
         folded = {code.casefold(): pk for code, pk in known.items()}

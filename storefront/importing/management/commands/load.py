@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.template.defaultfilters import pluralize
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from storefront.catalogue.models import Store
@@ -78,7 +79,8 @@ def _load_with_bar(slug: str, sources: list[Source], options: Options) -> list[R
 
 
 def _lines(summary: dict[str, Any]) -> Iterator[str]:
-    yield f"{summary['file']}: {summary['format']}, {summary['rows']:,} rows"
+    rows = summary["rows"]
+    yield f"{summary['file']}: {summary['format']}, {rows:,} row{pluralize(rows)}"
     for tally in summary["counts"]:
         outcomes = (f"{tally[outcome]:,} {outcome}" for outcome in OUTCOMES if tally[outcome])
         yield f"{tally['thing']}: {', '.join(outcomes)}"

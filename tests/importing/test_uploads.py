@@ -1,0 +1,109 @@
+"""The console's import, from the upload to the rebuild."""
+
+from datetime import timedelta
+
+import pytest
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+from django.utils import timezone
+
+from storefront.catalogue.models import Store
+from storefront.importing.models import Upload
+from storefront.importing.tasks import queue_forgetting
+from storefront.jobs.models import Job
+from storefront.jobs.queue import run, run_due
+from tests.importing.files import exported, loaded, rows
+
+pytestmark = pytest.mark.django_db
+
+SALES = "Bon;Artikel;Menge;Datum\n1;<b>Brot</b>;2;03.04.2025\n1;Salz;viel;03.04.2025\n"
+MAPPED = {"product_id": "Artikel", "order_id": "Bon", "quantity": "Menge", "timestamp": "Datum"}
+
+
+def send(client, url, content, **fields):
+    file = SimpleUploadedFile("sales.csv", content.encode())
+    return client.post(url, {"files": [file], **fields}, follow=True)
+
+
+def send_new(client, content=SALES, name="Corner Bakery"):
+    return send(client, reverse("console:new-store"), content, name=name, time_zone="UTC")
+
+
+def start(client, format="order-lines", columns=MAPPED, **options):
+    upload = Upload.objects.get()
+    url = reverse("console:upload", args=[upload.pk])
+    client.post(url, {"file0-format": format})
+    mapping = {f"file0-{field}": column for field, column in columns.items()}
+    return client.post(
+        url, {"file0-format": format, "start": "", **mapping, **options}, follow=True
+    )
+
+
+def finish(client):
+    upload = Upload.objects.get()
+    run(upload.job_id)
+    return client.get(reverse("console:upload", args=[upload.pk])).text
+
+
+def test_a_file_with_unknown_columns_becomes_a_store(admin_client):
+    preview = send_new(admin_client).text
+    assert "&lt;b&gt;Brot" in preview
+    assert not Store.objects.exists()
+    assert "Waiting for a worker" in start(admin_client, first="day").text
+    assert "Menge is not a number" in finish(admin_client)
+    assert rows("events", "product_id", "timestamp", slug="corner-bakery") == [
+        ("<b>Brot</b>", "2025-04-03T00:00:00Z")
+    ]
+    upload = Upload.objects.get()
+    download = admin_client.get(reverse("console:skipped-rows", args=[upload.pk])).getvalue()
+    assert download.decode().endswith("sales.csv,3,Menge is not a number,1,Salz,viel,03.04.2025\n")
+    assert Job.objects.filter(kind="rebuild", store="corner-bakery").exists()
+    assert not default_storage.exists(upload.files[0]["path"])
+
+
+def test_an_import_that_stops_on_a_question_can_be_answered_without_uploading_again(admin_client):
+    send_new(admin_client)
+    start(admin_client)
+    stopped = finish(admin_client)
+    assert "the day or the month may come first" in stopped
+    assert "--day-first" not in stopped
+    assert not Store.objects.exists()
+    start(admin_client, first="month")
+    assert "The files are loaded" in finish(admin_client)
+
+
+def test_a_required_column_must_be_chosen_and_starting_twice_makes_one_job(admin_client):
+    send_new(admin_client)
+    assert "Choose its column" in start(admin_client, columns={}).text
+    assert not Job.objects.exists()
+    start(admin_client)
+    start(admin_client)
+    assert Job.objects.count() == 1
+
+
+def test_a_bad_upload_is_refused_and_not_kept(admin_client):
+    loaded("product_id,name\n1,A\n")
+    assert "address of Shop already" in send_new(admin_client, name="SHOP").text
+    assert "uses /admin/ itself" in send_new(admin_client, name="Admin").text
+    url = reverse("console:data", args=["shop"])
+    assert "sales.csv: The file is empty" in send(admin_client, url, "\n").text
+    assert "required" in admin_client.post(url).text
+    assert not Upload.objects.exists()
+
+
+def test_old_uploads_are_forgotten_with_their_files(admin_client):
+    send_new(admin_client)
+    path = Upload.objects.get().files[0]["path"]
+    Upload.objects.update(created_at=timezone.now() - timedelta(days=8))
+    queue_forgetting()
+    run_due()
+    assert not Upload.objects.exists()
+    assert not default_storage.exists(path)
+
+
+def test_the_console_exports_the_native_files_to_staff_only(admin_client, client):
+    loaded("product_id,name\n1,=Café\n")
+    url = reverse("console:export", args=["shop", "products"])
+    assert admin_client.get(url).getvalue().decode("utf-8-sig") == exported("products")
+    assert client.get(url).status_code == 302
