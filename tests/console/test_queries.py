@@ -6,6 +6,7 @@ from django.urls import reverse
 from storefront.campaigns.models import PromotionList
 from storefront.catalogue.models import Category, Product, Store
 from storefront.customers.models import Customer
+from storefront.serving.models import Rule
 from storefront.serving.rebuild import rebuild
 from tests.stores import act, product, two_aisle_store
 
@@ -210,3 +211,12 @@ def test_statements_do_not_grow_with_the_answer(figure2, django_assert_max_num_q
     figure2(customer="c0")
     with django_assert_max_num_queries(9):
         assert len(items(figure2(customer="c0", length=15))) == 15
+
+
+def test_rules_apply_only_when_asked_and_are_named(figure3, bought):
+    rule = Rule.objects.create(store=bought, name="Push crime", action=Rule.Action.PIN)
+    rule.products.add(product(bought, "crime-0"))
+    bought.touch()
+    assert genres(figure3(customer="c0", length=3)) == {"jazz"}
+    response = figure3(customer="c0", length=3, rules="on")
+    assert items(response)[0].product_id == "crime-0" and "rule: Push crime" in response.text

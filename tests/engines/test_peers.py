@@ -67,6 +67,13 @@ def test_peers_are_relevant_to_the_promotion_list(name):
     assert best(engine, promoted) == [3]
 
 
+def test_an_outlier_gets_the_peers_who_chose_the_same():
+    data = shop([[0, 1]] * 30 + [[2, 3]] * 30 + [[4, 5], [4]])
+    engine = fit("product-peers", data, {"clusters": 2})
+    assert engine.labels[61] == -1
+    assert best(engine, Query.of_customer(data, 61)) == [5]
+
+
 @both
 def test_keywords_alone_find_products_and_customers(name):
     engine, keywords = fit(name, DATA), DATA.catalogue.words.known("crime")

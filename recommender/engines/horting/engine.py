@@ -14,13 +14,13 @@ from recommender.engines.base import Config, Engine
 from recommender.engines.baseline import Baseline
 from recommender.engines.horting import paths
 from recommender.engines.horting.evidence import HortingPaths, Path, Step
-from recommender.engines.horting.graph import ROUNDING, Arcs, Raters, Thresholds
+from recommender.engines.horting.graph import ROUNDING, Arc, Arcs, Raters, Thresholds
 from recommender.query import Query
 from recommender.scores import Basis, Scores
 
 MOST_ARCS = 20_000_000
 MOST_AUDIENCE_PRODUCTS = 20
-PATHS_SHOWN = 3
+PATHS_TRIED, PATHS_SHOWN = 10, 3
 
 
 class HortingConfig(Config):
@@ -129,14 +129,20 @@ class Horting(Engine):
         if not reach.steps[0]:
             return None
         expected = self.baseline.predict(query.history, products)
-        raters = row(self.raters.index, product)[0]
+        raters, ratings = row(self.raters.index, product)
         found = paths.examples(self.graph, first, query.customer, raters, int(reach.steps[0]))
+        rated = [
+            (arcs, float(ratings[raters.searchsorted(arcs[-1][0])]))
+            for arcs in islice(found, PATHS_TRIED)
+        ]
+        mean = float(reach.total[0] / reach.paths[0])
+        rated.sort(key=lambda path: abs(paths.composed(*path) - mean))
         return HortingPaths(
             float(self._projected(reach, expected)[0]),
-            float(reach.total[0] / reach.paths[0]),
+            mean,
             float(expected[0]),
             round(float(reach.paths[0])),
-            [self._path(query, arcs, product) for arcs in islice(found, PATHS_SHOWN)],
+            [self._path(query, *path) for path in rated[:PATHS_SHOWN]],
         )
 
     def audience(self, products: Ints, keywords: Ints) -> Floats:
@@ -189,14 +195,10 @@ class Horting(Engine):
             trust = weight / (weight + self.config.baseline_paths)
             return floats(expected + trust * (reach.total / reach.paths - expected))
 
-    def _path(self, query: Query, arcs: list[tuple[int, int, float]], product: int) -> Path:
+    def _path(self, query: Query, arcs: list[Arc], rating: float) -> Path:
         histories = [query.history, *(self.data.history(arc[0]) for arc in arcs)]
         steps = [Step.of(*arc, *pair) for arc, pair in zip(arcs, pairwise(histories), strict=True)]
-        products, values = histories[-1].ratings
-        rating = mapped = float(values[products.searchsorted(product)])
-        for step in reversed(steps):
-            mapped = step.sign * mapped + step.offset
-        return Path(steps, rating, mapped)
+        return Path(steps, rating, paths.composed(arcs, rating))
 
 
 def _weight(reach: paths.Reach) -> Floats:

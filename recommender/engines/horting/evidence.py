@@ -48,4 +48,4 @@ class HortingPaths:
     mean: float  # over all the shortest paths
     baseline: float
     count: int  # of shortest paths
-    paths: list[Path]  # a few, through the closest predictors
+    paths: list[Path]  # a few through close predictors, the nearest to `mean` first

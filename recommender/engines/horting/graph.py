@@ -5,7 +5,7 @@ s·r + t with s = ±1 brings v's ratings close to u's. The arc u → v stores th
 """
 
 from dataclasses import astuple, dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from recommender.kernels import in_blocks, kernel
 BLOCK = 2_000
 HALF_TRUSTED_OVERLAP = 10
 ROUNDING = 1e-4
+
+Arc = tuple[int, int, float]  # head, sign, offset
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Arcs:
     offsets: Floats
     closeness: Floats  # from 0 to 1; it grows with the overlap and falls with the distance
 
-    def arc(self, cell: int) -> tuple[int, int, float]:
+    def arc(self, cell: int) -> Arc:
         return int(self.heads[cell]), int(self.signs[cell]), float(self.offsets[cell])
 
     def of(self, row: int) -> Self:
@@ -161,7 +163,7 @@ def _find_predictors(
                 error, sums[other, SIGN] = opposed, -1
             if error <= distance:
                 trust = common / (common + HALF_TRUSTED_OVERLAP)
-                merit = np.float32(trust * (1 - 0.9 * error / distance))
+                merit: Any = np.float32(trust * (1 - 0.9 * error / distance))
                 if merit > best[0]:
                     replace_least(best_heads, best, np.uint32(other), merit)
         for at in range(len(best)):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recommender.arrays import Floats, Ints, Sparse, ints, row
-from recommender.engines.horting.graph import Arcs
+from recommender.engines.horting.graph import Arc, Arcs
 from recommender.kernels import kernel
 
 
@@ -31,7 +31,8 @@ def from_customer(
     layer[first.heads] = np.column_stack([np.ones_like(first.signs), first.signs, first.offsets])
     seen = np.zeros(index.shape[1], bool)
     seen[customer] |= customer >= 0
-    reach = Reach(*np.zeros((2, len(products)), np.float32), np.zeros(len(products), np.int32))
+    total, paths = np.zeros((2, len(products)), np.float32)
+    reach = Reach(total, paths, np.zeros(len(products), np.int32))
     arcs = graph.starts, graph.heads, graph.signs, graph.offsets
     raters = index.indptr, index.indices, index.data
     _search(*arcs, *raters, ints(products), depth, layer, following, seen, *reach)
@@ -65,13 +66,13 @@ def to_products(graph: Arcs, index: Sparse, products: Ints, depth: int) -> Reach
 
 def examples(
     graph: Arcs, first: Arcs, customer: int, raters: Ints, steps: int
-) -> Iterator[list[tuple[int, int, float]]]:
-    """Paths of so many steps that end at a rater, as (customer, sign, offset) for each arc."""
+) -> Iterator[list[Arc]]:
+    """Paths of so many steps that end at a rater, those through the closest predictors first."""
     is_rater = np.zeros(len(graph.starts) - 1, bool)
     is_rater[raters] = True
     seen = {(customer, left) for left in range(steps + 1)}
 
-    def onward(arcs: Arcs, left: int) -> Iterator[list[tuple[int, int, float]]]:
+    def onward(arcs: Arcs, left: int) -> Iterator[list[Arc]]:
         for at in range(len(arcs.heads)) if left > 1 else np.flatnonzero(is_rater[arcs.heads]):
             arc = arcs.arc(int(at))
             if (arc[0], left) not in seen:
@@ -80,6 +81,13 @@ def examples(
                     yield [arc, *rest]
 
     return onward(first, steps)
+
+
+def composed(arcs: list[Arc], rating: float) -> float:
+    """The last customer's rating through each map, their own first."""
+    for _, sign, offset in reversed(arcs):
+        rating = sign * rating + offset
+    return rating
 
 
 PATHS, SIGNS, OFFSETS = range(3)  # the columns of a layer

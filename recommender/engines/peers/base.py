@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import Field
 
-from recommender.arrays import NO_INTS, Floats, Ints, Sparse, compact, floats, ints, row, top
+from recommender.arrays import Floats, Ints, Sparse, compact, floats, ints, row, top
 from recommender.data.dataset import Dataset
 from recommender.engines.base import Config, Engine
 from recommender.engines.neighbours import best_cells, spread
@@ -17,6 +17,7 @@ from recommender.scores import Basis, Scores
 MOST_CHOICES = 1_000
 MOST_COMPARED = 2_000
 TASTE_PERIODS = 6
+LEAST_CLOSENESS = 0.02
 GROUP_WEIGHT = 0.3  # of a peer's closeness; the rest is their own
 
 
@@ -113,24 +114,21 @@ class PeerEngine(Engine):
         return floats(np.where(values > 0, values.clip(max=1), np.nan))
 
     def target(self, query: Query) -> Floats:
-        liked = query.liked(self.data.scale, self.choices.taste_half_life)
-        return self.describe(*liked, query.keywords)
+        return self.describe(*self._liked(query), query.keywords)
 
     def peers(self, query: Query) -> Peers:
         """The closest customers of the closest groups, among those who chose a wanted product."""
-        wanted, target = self._wanted(query), self.target(query)
-        chosen = self.choices.activity if wanted is None else self.choices.of_products(wanted)
-        if not target.any() and wanted is not None:
-            target = self.describe(wanted, np.ones(len(wanted)), NO_INTS)
+        wanted, liked, activity = self._wanted(query), self._liked(query), self.choices.activity
+        chosen = activity if wanted is None else self.choices.of_products(wanted)
+        target = self.describe(*liked, query.keywords)
         to_groups = np.append(self.centres @ target, 0)
-        fitness = to_groups * np.sqrt(self._relevance(chosen))
+        fitness = to_groups * (to_groups > LEAST_CLOSENESS) * np.sqrt(self._relevance(chosen))
         relevant = np.flatnonzero(chosen)
-        relevant = relevant[relevant != query.customer]
-        group = self._gather(relevant, fitness)
+        group = self._gather(relevant[relevant != query.customer], fitness, liked[0])
         group = group[top(chosen[group], MOST_COMPARED)] if len(group) > MOST_COMPARED else group
         own, shared = self.profiles[group] @ target, to_groups[self.labels[group]]
         closeness = floats(own + GROUP_WEIGHT * (shared - own)).clip(0, 1)
-        say = closeness * self.choices.activity[group] ** 0.25  # a lapsed peer has little to tell
+        say = closeness * activity[group] ** 0.25  # a lapsed peer has little to tell
         best = top(say, min(self.config.peers, int(np.count_nonzero(say))))
         return Peers(ints(group[best]), closeness[best])
 
@@ -141,6 +139,13 @@ class PeerEngine(Engine):
         """The groups with the most say among the peers."""
         say = np.bincount(self.labels[peers.customers] + 1, peers.closeness)[1:]
         return top(say, min(count, int(np.count_nonzero(say))))
+
+    def _liked(self, query: Query) -> tuple[Ints, Floats]:
+        """For someone with no past, what they ask about stands for their taste."""
+        products, weights = query.liked(self.data.scale, self.choices.taste_half_life)
+        if not len(products) and (wanted := self._wanted(query)) is not None:
+            return wanted, floats(np.ones(len(wanted)))
+        return products, weights
 
     def _wanted(self, query: Query) -> Ints | None:
         if query.candidates is not None or not len(query.keywords):
@@ -160,12 +165,17 @@ class PeerEngine(Engine):
         shares = wanted / np.maximum(total, 1e-30)
         return floats(shares / (shares.max() or 1))
 
-    def _gather(self, customers: Ints, fitness: Floats) -> Ints:
-        """These customers, group by group from the fittest, until there are enough."""
+    def _gather(self, customers: Ints, fitness: Floats, liked: Ints) -> Ints:
+        """These customers, group by group from the fittest, until there are enough.
+
+        Where the close groups run out, as for an outlier, those who chose the same products join.
+        """
         groups = self.labels[customers] % len(fitness)
-        order = top(fitness, len(fitness))
+        order = top(fitness, int(np.count_nonzero(fitness)))
         sizes = np.bincount(groups, minlength=len(fitness))[order]
-        enough = min(self.config.group_size, len(self.labels) / 2)
-        taken = np.zeros(len(fitness), bool)
-        taken[order[sizes.cumsum() - sizes < enough]] = True
-        return customers[taken[groups]]
+        enough = min(self.config.group_size, len(self.labels) // 2)
+        gathered = np.isin(groups, order[sizes.cumsum() - sizes < enough], kind="table")
+        if (room := enough - int(gathered.sum())) > 0:
+            same = self.choices.of_products(liked)[customers] * ~gathered
+            gathered[top(same, min(room, int(np.count_nonzero(same))))] = True
+        return ints(customers[gathered])

@@ -17,7 +17,7 @@ from recommender.engines.peers.vectors import unit
 from recommender.query import Query
 
 PROFILE_WORDS = 150
-CUSTOMERS_PER_LEAF = 20
+CUSTOMERS_PER_LEAF = 10
 WORDS_SHOWN = 6
 
 
@@ -32,7 +32,7 @@ class ContentPeersConfig(PeersConfig):
         5, ge=1, le=10_000, description="A word is kept only if it was chosen this often."
     )
     leaves: int = Field(
-        48, ge=1, le=200, description="Leaves of the taxonomy, with at most one for each twenty."
+        48, ge=1, le=200, description="Leaves of the taxonomy, with at most one for each ten."
     )
 
 

@@ -31,7 +31,7 @@ from recommender.query import Query
 from recommender.scores import NO_SCORES, Basis, Scores
 
 PROFILE_PRODUCTS = 300
-CUSTOMERS_PER_CLUSTER = 20
+CUSTOMERS_PER_CLUSTER = 10
 MOST_ORDERS = 200_000
 LONGEST_ORDER = 200
 CLUSTERS_SHOWN, DIMENSIONS_SHOWN, ORDERS_SHOWN = 3, 8, 5
@@ -39,7 +39,7 @@ CLUSTERS_SHOWN, DIMENSIONS_SHOWN, ORDERS_SHOWN = 3, 8, 5
 
 class ProductPeersConfig(PeersConfig):
     clusters: int = Field(
-        32, ge=1, le=100, description="Clusters of customers, with at most one for each twenty."
+        32, ge=1, le=100, description="Clusters of customers, with at most one for each ten."
     )
     dimensions: int = Field(
         150, ge=2, le=2000, description="The most products that define a cluster, on average."
@@ -170,7 +170,7 @@ def _latest_orders(data: Dataset) -> Sparse:
     events = data.events
     bought = np.flatnonzero(events.kind == PURCHASE)
     keys = np.where(events.order >= 0, events.order, -1 - events.session)[bought]
-    ages = events.age[bought[np.unique(keys, return_index=True)[1]]]
+    ages = events.age[bought[np.unique(keys, return_index=True)[1]]]  # as `order_products` has them
     sizes = np.diff(data.order_products.indptr)
     telling = np.flatnonzero((sizes > 1) & (sizes <= LONGEST_ORDER))
     return compact(data.order_products[telling[top(-ages[telling], MOST_ORDERS)]])

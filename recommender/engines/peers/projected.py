@@ -51,7 +51,7 @@ class Clustering:
 
     @property
     def sizes(self) -> Ints:
-        return np.diff(self.members.indptr)
+        return ints(np.diff(self.members.indptr))
 
 
 def projected_clusters(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recommender.arrays import Floats, Ints, Sparse, compact, floats, sparse, unit_rows
+from recommender.arrays import Floats, Ints, Sparse, compact, floats, ints, sparse, unit_rows
 
 
 def membership(labels: Ints, count: int) -> Sparse:
@@ -21,4 +21,4 @@ def k_means(rows: Sparse, count: int, rng: np.random.Generator, rounds: int = 8)
     for _ in range(rounds):
         centres = unit_rows(compact(membership(labels, count) @ rows))
         labels = (rows @ centres.T.toarray()).argmax(axis=1)
-    return labels
+    return ints(labels)

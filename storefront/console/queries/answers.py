@@ -45,6 +45,7 @@ def answer(form: QueryForm) -> Result:
         "engine": values["engine"],
         "top": values["length"],
         "threshold": values["threshold"],
+        "rules": values["rules"],
         "context": [values["context"].pk] if values["context"] else [],
     }
     match values["query"]:
@@ -56,7 +57,7 @@ def answer(form: QueryForm) -> Result:
             ask = Ask(keywords=keywords, repeats=values["repeats"], **common)
             return _products(f"Products for “{keywords}”", shopper, ask)
         case "associated":
-            ask = Ask(along_with=chosen or (), only=ASSOCIATION, fill=False, rules=False, **common)
+            ask = Ask(along_with=chosen or (), only=ASSOCIATION, fill=False, **common)
             return _products(f"Associated with {_named(form)}", gather(form.state), ask)
         case "customers":
             return _audience(f"Customers for {_named(form)}", form, chosen or [], "")

@@ -22,6 +22,7 @@ from storefront.console.queries.lists import ALL, Marked, shortlists
 from storefront.serving.state import StoreState
 
 MOST_ROWS = 100
+MOST_ASSOCIATED = 200
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class QueryForm(StoreForm, forms.Form):
     length = forms.IntegerField(min_value=1, max_value=MOST_ROWS, label="List length")
     repeats = forms.BooleanField(required=False, label="Also what they have bought or rated")
     engine = forms.ChoiceField()
+    rules = forms.BooleanField(required=False, label="Apply the store's rules, as the shop does")
     query = forms.ChoiceField(widget=forms.RadioSelect)
 
     def __init__(self, state: StoreState, given: QueryDict) -> None:
@@ -130,6 +132,12 @@ class Figure3Form(QueryForm):
 
     categories = CategoriesField(required=False, label="Whole categories")
     keywords = forms.CharField(required=False, max_length=200)
+
+    def clean(self) -> None:
+        super().clean()
+        associated = not self.errors and self.cleaned_data["query"] == "associated"
+        if associated and len(self.chosen or ()) > MOST_ASSOCIATED:
+            self.add_error("products", f"This query takes at most {MOST_ASSOCIATED} products.")
 
     def whole_lists(self) -> list[Ints]:
         shelf, categories = self.state.shelf, self.cleaned_data["categories"]

@@ -44,10 +44,13 @@ def shortlists(state: StoreState) -> list[Shortlist]:
     """The largest top categories, and a last list of whatever they leave out."""
     shelf, lattice = state.shelf, state.shelf.lattice
     tops = np.flatnonzero(np.diff(lattice.parents.indptr) == 0)
-    tops = np.sort(tops[top(np.diff(lattice.category_products.indptr)[tops], MOST_LISTS)])
+    tops = tops[top(np.diff(lattice.category_products.indptr)[tops], MOST_LISTS)]
+    members = lattice.category_products[tops]
+    alone = np.bincount(members.indices, minlength=len(shelf)) == 1
+    tops = tops[np.argsort(members @ alone == 0, kind="stable")]  # cross-cutting ones go last
     groups = [
         (str(shelf.category_pks[at]), lattice.paths[at], row(lattice.category_products, at)[0])
-        for at in tops
+        for at in tops.tolist()
     ]
     rest = np.setdiff1d(np.arange(len(shelf)), lattice.products_in(tops))
     groups.append(("other", "Other products" if groups else "Products", ints(rest)))
