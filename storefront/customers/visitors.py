@@ -5,11 +5,12 @@ shop never signs anyone out of the console.
 """
 
 import hashlib
+import json
 import secrets
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from storefront.catalogue.models import Store
@@ -19,6 +20,15 @@ from storefront.customers.recording import join_visit
 
 KEPT_FOR = timedelta(days=60)
 SEEN_EVERY = timedelta(days=1)
+# Every page runs this, and the ORM would spend a tenth of the page's time composing it.
+IDENTIFY = """
+    SELECT v.seen_at > %s, v.password_digest, u.password, COALESCE(u.is_active, TRUE),
+        b.id, CAST(b.lines AS text), b.stamp,
+        c.id, c.external_id, c.name, c.simulated, c.personalised
+    FROM customers_visitor v JOIN customers_basket b ON b.id = v.basket_id
+        LEFT JOIN customers_customer c ON c.id = v.customer_id
+        LEFT JOIN auth_user u ON u.id = c.user_id
+    WHERE v.key = %s AND v.store_id = %s"""
 
 
 @dataclass(frozen=True)
@@ -44,29 +54,20 @@ def digest(secret: str | None) -> str:
 
 def identify(store: Store, secret: str) -> Identity | None:
     """One statement. None if the secret is unknown here, or its sign-in no longer holds."""
-    visitor = Visitor.objects.filter(key=digest(secret), store=store.pk)
-    rows = visitor.values_list(
-        "seen_at",
-        "password_digest",
-        "customer__user__password",
-        "customer__user__is_active",
-        "basket",
-        "basket__lines",
-        "basket__stamp",
-        "customer",
-        "customer__external_id",
-        "customer__name",
-        "customer__simulated",
-        "customer__personalised",
-    )
-    for seen_at, signed_in_with, password, active, basket, lines, stamp, *customer in rows:
-        if signed_in_with != digest(password) or active is False:
-            return None
-        if seen_at < timezone.now() - SEEN_EVERY:
-            visitor.update(seen_at=timezone.now())
-        quantities = {int(pk): quantity for pk, quantity in lines.items()}
-        return Identity(basket, quantities, stamp, *(customer if customer[0] else ()))
-    return None
+    key, now = digest(secret), timezone.now()
+    with connection.cursor() as cursor:
+        lately = connection.ops.adapt_datetimefield_value(now - SEEN_EVERY)
+        cursor.execute(IDENTIFY, [lately, key, store.pk])
+        found = cursor.fetchone()
+    if found is None:
+        return None
+    seen_lately, signed_in_with, password, active, basket, lines, stamp, *customer = found
+    if signed_in_with != digest(password) or not active:
+        return None
+    if not seen_lately:
+        Visitor.objects.filter(key=key).update(seen_at=now)
+    quantities = {int(pk): quantity for pk, quantity in json.loads(lines).items()}
+    return Identity(basket, quantities, stamp, *(customer if customer[0] else ()))
 
 
 @transaction.atomic

@@ -23,11 +23,16 @@ def _only(basis: Basis) -> dict[str, Any]:
     return {"only": frozenset({basis}), "fill": False}
 
 
+# A list about one product is never padded with best sellers.
+RELATED = {
+    "only": frozenset({Basis.ALIKE, Basis.CATEGORY, Basis.ALSO_CHOSEN, Basis.TOGETHER, Basis.NEXT})
+}
+
 KINDS = {
     "for-you": Kind("For you", fixed={"follow_visit": True}),
-    "because-you-viewed": Kind("Because you viewed"),
+    "because-you-viewed": Kind("Because you viewed", fixed=RELATED),
     "category": Kind("Top picks in this category"),
-    "similar": Kind("Similar", "content-profile", rotates=False),
+    "similar": Kind("Similar", "content-profile", False, RELATED),
     "bought-together": Kind("Bought together", "linear", False, _only(Basis.TOGETHER)),
     "complete-basket": Kind("Complete your basket", rotates=False),
     "buy-again": Kind("Buy again", "buy-again", False, _only(Basis.AGAIN) | {"repeats": True}),

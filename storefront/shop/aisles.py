@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from recommender.arrays import Ints, row
+import numpy as np
+
+from recommender.arrays import NO_INTS, Ints, row
 from storefront.catalogue.models import PATH_SEPARATOR
 from storefront.catalogue.shelf import Shelf
 
@@ -44,6 +46,15 @@ class Aisles:
             parents = row(lattice.parents, aisle.number)[0].tolist()
             for siblings in [self.numbered[p].children for p in parents] or [self.departments]:
                 siblings.append(aisle)
+        # A department that only regroups the products of others, such as Gifts, goes last.
+        members = [self.products(department) for department in self.departments]
+        homes = np.bincount(np.concatenate([NO_INTS, *members]))
+        self.regrouping = {
+            department
+            for department, places in zip(self.departments, members, strict=True)
+            if homes[places].min() > 1
+        }
+        self.departments.sort(key=self.regrouping.__contains__)
 
     def trail(self, aisle: Aisle) -> list[Aisle]:
         """From its department down to itself."""
@@ -51,10 +62,10 @@ class Aisles:
         return [*self.trail(above), aisle] if above else [aisle]
 
     def of_product(self, place: int) -> list[Aisle]:
-        """Those that list it. First comes the one under the largest department, the deepest."""
+        """Those that list it, its likeliest home first."""
         listing = row(self.shelf.lattice.product_categories, place)[0].tolist()
         trails = [self.trail(self.numbered[number]) for number in listing]
-        trails.sort(key=lambda trail: (-trail[0].size, -len(trail)))
+        trails.sort(key=lambda trail: (trail[0] in self.regrouping, -len(trail)))
         return [trail[-1] for trail in trails]
 
     def products(self, aisle: Aisle) -> Ints:

@@ -88,7 +88,7 @@ class Cards:
             why = f'<p class="why" title="{escape(item.reason)}">{escape(item.reason)}</p>'
             refusal = (
                 f'<button class="refuse" name="dislike" value="{ware.pk}" title="Not for me" '
-                f'aria-label="Not for me: {name}"></button>'
+                f'aria-label="Not for me: {name}"><span>Not for me</span></button>'
             )
         if self.visit.who.personalised:
             verdict = f'<div class="verdict">{self._stars(ware, name)}{refusal}</div>'
@@ -105,7 +105,7 @@ class Cards:
 
     def _score(self, ware: Ware, item: Item | None) -> str:
         """A projection needs some ratings of the shopper's own; otherwise the plain average."""
-        if item and item.rating is not None and self.own_stars:
+        if item and item.rating is not None and self.own_stars and ware.place not in self.own_stars:
             stars = stars_of(item.rating, self.scale)
             return f'<span class="projected" title="Projected rating">★ {stars:.1f} for you</span>'
         average = self.average(ware)

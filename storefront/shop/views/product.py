@@ -46,7 +46,6 @@ def product(visit: Visit, product_id: str) -> HttpResponse:
         page.placement("for-you"),
         page.recently_viewed(),
     ]
-    details = [(pretty_name(name), str(value)) for name, value in ware.attributes.items() if value]
     raters = int(front.renown.raters[ware.place])
     return page.render(
         "product.html",
@@ -59,8 +58,13 @@ def product(visit: Visit, product_id: str) -> HttpResponse:
         average=page.cards.average(ware),
         raters=f"{raters:,} rating{'s' * (raters > 1)}",
         verdict=page.cards.verdict(ware) if visit.who.personalised else "",
-        details=definitions(details[:MOST_DETAILS]),
+        details=definitions(_details(ware)[:MOST_DETAILS]),
     )
+
+
+def _details(ware: Ware) -> list[tuple[str, str]]:
+    stated = [(name, str(value)) for name, value in ware.attributes.items() if value is not None]
+    return [(pretty_name(name), text) for name, text in stated if text not in ("", ware.byline)]
 
 
 def picture(request: HttpRequest, store: str, pk: int) -> HttpResponse:
