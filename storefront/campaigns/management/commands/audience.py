@@ -1,4 +1,3 @@
-import sys
 from argparse import ArgumentParser
 from typing import Any
 
@@ -37,4 +36,4 @@ class Command(IraCommand):
             top=options["top"],
             repeats=options["repeats"],
         )
-        write_csv(sys.stdout, HEADER, (prospect.row for prospect in prospects))
+        write_csv(self.stdout, HEADER, (prospect.row for prospect in prospects))

@@ -1,0 +1,29 @@
+import pytest
+from django.contrib.auth.models import Group, User
+
+from storefront.campaigns.roles import GROUP
+from storefront.serving.rebuild import rebuild
+from tests.campaigns.simulated import simulated_clock
+from tests.stores import two_aisle_store
+
+
+@pytest.fixture
+def plain_store(db):
+    """With best sellers alone, which is quick to build."""
+    store = two_aisle_store()
+    rebuild(store, ["best-sellers"])
+    return store
+
+
+@pytest.fixture
+def clock():
+    with simulated_clock() as clock:
+        yield clock
+
+
+@pytest.fixture
+def merchandiser(db, client):
+    user = User.objects.create_user("merchandiser", is_staff=True)
+    user.groups.add(Group.objects.get(name=GROUP))
+    client.force_login(user)
+    return client

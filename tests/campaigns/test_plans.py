@@ -1,0 +1,77 @@
+"""The revenue plan, from its outlook to its last showing."""
+
+import pytest
+from django.core.exceptions import ValidationError
+
+from storefront.campaigns.plans.progress import count_showings, queue_solving, switch_on
+from storefront.catalogue.models import Product
+from storefront.jobs.models import Job
+from storefront.jobs.queue import run_due
+from storefront.serving import shown
+from tests.campaigns.simulated import ids, make_plan, plan_showings
+from tests.stores import product
+
+
+def solved(plan):
+    queue_solving(plan)
+    run_due()
+    plan.refresh_from_db()
+    return plan
+
+
+def test_simulated_traffic_delivers_every_minimum_though_the_forecast_is_too_high(store, clock):
+    quotas = {"jazz-0": 150, "rock-0": 100, "crime-0": 60, "rock-11": (10, 25)}
+    plan = make_plan(store, quotas, places=1, lists_a_day=330)
+    switch_on(plan)
+    run_due()
+    seen = plan_showings(store, clock, days=2, a_day=300, rounds_a_day=6)
+    for quota in plan.quotas.all():
+        assert quota.shown == seen[quota.product.external_id] >= quota.minimum
+    assert seen["rock-11"] <= 30
+    plan.refresh_from_db()
+    assert not plan.active and not plan.allotment
+
+
+def test_the_outlook_shows_gain_and_cost_and_changes_nothing_until_switched_on(plain_store):
+    dear = product(plain_store, ids(plain_store, top=12)[-1])
+    dear.price = 5_000
+    dear.save()
+    before = ids(plain_store)
+    plan = solved(make_plan(plain_store, {}, places=1))
+    usual, planned = zip(*map(plan.outlook["expected"].get, ["revenue", "relevance"]), strict=True)
+    assert planned[0] > usual[0] and planned[1] < usual[1]
+    assert ids(plain_store) == before
+    switch_on(plan)
+    run_due()
+    assert ids(plain_store)[0] == dear.external_id
+    assert dear.external_id not in ids(plain_store, keywords="zeppelin")
+
+
+def test_an_impossible_plan_names_what_it_cannot_meet(plain_store, clock, merchandiser):
+    plan = solved(make_plan(plain_store, {"jazz-0": 5_000, "rock-0": 10}, lists_a_day=100))
+    text = merchandiser.get(f"/console/shop/plans/{plan.pk}/").text
+    assert "Jazz title 0 falls short by 4,8" in text and "Rock title 0 falls" not in text
+
+
+def test_a_margin_plan_without_costs_says_so(plain_store):
+    Product.objects.update(cost=None)
+    solved(make_plan(plain_store, {}, objective="margin"))
+    assert "a price and a cost" in Job.objects.get(kind="plan", state="failed").message
+
+
+def test_showings_are_counted_once_by_two_workers(plain_store, clock):
+    plan = make_plan(plain_store, {ids(plain_store)[0]: 5})
+    clock.pass_(seconds=1)
+    switch_on(plan)
+    ids(plain_store)
+    shown.flush()
+    clock.pass_(minutes=5)
+    count_showings(plan)
+    count_showings(plan)
+    assert plan.quotas.get().shown == 1
+
+
+def test_two_plans_cannot_share_a_placement_and_a_day(plain_store):
+    switch_on(make_plan(plain_store, {}))
+    with pytest.raises(ValidationError, match="has this placement"):
+        switch_on(make_plan(plain_store, {}))
