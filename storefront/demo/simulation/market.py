@@ -64,12 +64,12 @@ class Market:
             return 1.3 - 1.2 * self._progress(when)
         return ware.fame
 
-    def companions(self, ware: Ware) -> list[Ware]:
+    def companions(self, ware: Ware, eagerness: float) -> list[Ware]:
         """What one buyer of this product goes on to want."""
         wanted = []
         for bought, chances in self.script.follows.items():
             for category, chance in chances.items() if ware.within(bought) else ():
-                if category != ware.category and self.rng.random() < chance:
+                if category != ware.category and self.rng.random() < chance * eagerness:
                     wanted += self._fitting(self.shelves[category], ware.series)
         return wanted
 

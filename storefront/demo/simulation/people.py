@@ -62,7 +62,7 @@ def population(script: Script, size: int, rng: Random) -> list[Person]:
             likes=_attention(taste, second),
             rater=persona.rater if persona else draw(script.raters, rng),
             keenness=1.1 if persona else min(3, rng.lognormvariate(-0.06, 0.35)),
-            demographics=_demographics(taste, traits, 1 if persona else TYPICAL, rng),
+            demographics=_typical(taste) if persona else _demographics(taste, traits, rng),
             consents=rng.random() < CONSENTING,
             persona=persona.text if persona else "",
         )
@@ -86,11 +86,13 @@ def _trait_values(script: Script) -> dict[str, list[str]]:
     return values
 
 
-def _demographics(
-    taste: Taste, traits: dict[str, list[str]], typical: float, rng: Random
-) -> dict[str, str]:
+def _typical(taste: Taste) -> dict[str, str]:
+    return {trait: values[0] for trait, values in taste.traits.items()}
+
+
+def _demographics(taste: Taste, traits: dict[str, list[str]], rng: Random) -> dict[str, str]:
     return {
-        trait: rng.choice(taste.traits.get(trait, values) if rng.random() < typical else values)
+        trait: rng.choice(taste.traits.get(trait, values) if rng.random() < TYPICAL else values)
         for trait, values in traits.items()
         if rng.random() < STATED
     }

@@ -11,7 +11,8 @@ from storefront.demo.simulation.people import Person, draw
 
 SAME_ORDER = 0.72  # the chance that a companion is bought at once, not some days later
 ABANDONED = 0.12  # the chance that a visit without an order leaves something in the basket
-SECOND_MACHINE = 0.25  # how much less likely a second product of a kind that lasts is
+SECOND_MACHINE = 0.1  # scales the chance of buying a machine of a kind that they own
+LOYAL = 0.7  # the chance of coming back for the next refill
 LONGEST_VISIT = timedelta(hours=1)
 
 Deed = Literal["view", "basket", "purchase", "rating"]
@@ -58,6 +59,8 @@ class Year:
     def _browse(self, visit: Visit) -> list[Ware]:
         """Compares a few products of one kind, and returns the one to buy, if any."""
         category = self._notice(visit.start).category
+        if self.person.persona and not self.owned:
+            category = next(iter(self.person.likes))  # what their description leads with
         looks = [self._pick(category, visit.start) for _ in range(self.rng.randint(1, 4))]
         seen = [ware for ware in dict.fromkeys(looks) if ware not in self.owned]
         for ware in seen:
@@ -84,7 +87,7 @@ class Year:
             if not any(act.product == ware.id for act in visit.acts) and ware not in self.owned:
                 self._do(visit, "view", ware)
             self._do(visit, "basket", ware)
-            for companion in self.market.companions(ware):
+            for companion in self.market.companions(ware, 1.2 if self.person.persona else 1):
                 if companion not in (*basket, *later, *self.owned):
                     (basket if self.rng.random() < SAME_ORDER else later).append(companion)
         paid_at = self._next_moment(visit)
@@ -93,7 +96,8 @@ class Year:
         self.to_review += [ware for ware in basket if self.rng.random() < self.habits.reviewing]
         self._come_back(visit, later, self.rng.uniform(2, 16))
         for ware in basket:
-            if days := self.market.script.refill_days.get(ware.category):
+            days = self.market.script.refill_days.get(ware.category)
+            if days and (self.person.persona or self.rng.random() < LOYAL):
                 self._come_back(visit, [ware], days * self.rng.uniform(0.8, 1.2))
 
     def _come_back(self, visit: Visit, errand: list[Ware], days: float) -> None:

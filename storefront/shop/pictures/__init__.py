@@ -22,6 +22,10 @@ COMPUTING = re.compile(
     re.IGNORECASE,
 )
 FILM_TITLE = re.compile(r"(?P<title>.+?)(, (?P<article>The|An?))?( \(.+\))? \((?P<year>\d{4})\)")
+FILM_GENRES = frozenset(
+    "action adventure animation biography children comedy crime documentary drama family fantasy "
+    "film-noir history horror musical mystery romance sci-fi short thriller war western".split()
+)
 CREATORS = "creator", "author", "artist", "director", "publisher", "make", "brand", "vendor"
 FIGURES = "screen", "capacity", "output", "drive_bays", "cores", "memory", "length", "yield"
 
@@ -42,10 +46,11 @@ def _cover(name: str, paths: list[str], facts: Mapping[str, str], rng: Random) -
     names = [part.casefold() for path in paths for part in path.split(" > ")]
     kinds = (draw for part in names for words, draw in COVERS.items() if re.fullmatch(words, part))
     draw = next(kinds, None)
-    if draw in (None, covers.film) and (dated := FILM_TITLE.fullmatch(name)):
+    filmlike = draw is covers.film or not paths or not FILM_GENRES.isdisjoint(names)
+    if filmlike and draw in (None, covers.film) and (dated := FILM_TITLE.fullmatch(name)):
         title = f"{dated['article'] or ''} {dated['title']}"
         draw, work = covers.film, covers.Work(title, work.creator, dated["year"])
-    return draw(work, genre_of(paths).look(rng), rng) if draw else None
+    return draw(work, genre_of(paths).look(rng, name), rng) if draw else None
 
 
 def _thing(name: str, paths: list[str], facts: Mapping[str, str], rng: Random) -> str:

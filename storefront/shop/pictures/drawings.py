@@ -1,6 +1,6 @@
 """Line drawings of things, chosen by the words that name them.
 
-`hardware.toml` and `goods.toml` hold the drawings, on a square of 100, with `$name` for a colour.
+The TOML files beside this one hold the drawings, on a square of 100, with `$name` for a colour.
 """
 
 import re
@@ -8,7 +8,7 @@ import tomllib
 from functools import cache
 from importlib.resources import files
 from random import Random
-from string import Template
+from string import Template, capwords
 
 from storefront.shop.pictures.genres import WALLPAPER
 from storefront.shop.pictures.lettering import BOLD, SERIF, letter
@@ -48,7 +48,7 @@ def hardware(name: str, path: str, make: str, figure: str, rng: Random) -> str |
         return None
     accent, pale = Random(make).choice(list(HUES.values()))
     dark = re.search("gaming|server|workstation|graphics", path, re.IGNORECASE)
-    body, shade = GRAPHITE if dark or rng.random() < 0.3 else SILVER
+    body, shade = GRAPHITE if dark else rng.choice([SILVER, SILVER, GRAPHITE, (pale, SILVER[1])])
     colours = {"body": body, "shade": shade, "accent": accent, "pale": pale}
     inked = _inked(drawing, **colours, art=WALLPAPER.look(rng).art)
     if not figure:
@@ -59,7 +59,7 @@ def hardware(name: str, path: str, make: str, figure: str, rng: Random) -> str |
 
 def goods(name: str, path: str, rng: Random) -> str:
     """Takes its colour and print from its name. An unknown thing is a packet with a label."""
-    drawing = _named("goods", name) or _named("goods", path)
+    drawing = _named("goods", name) or _named("subjects", name) or _named("goods", path)
     drawing = drawing or _drawings("goods")[rng.choice(PACKETS)]
     hue, other = rng.sample(list(HUES.values()), 2)
     named = (
@@ -69,13 +69,15 @@ def goods(name: str, path: str, rng: Random) -> str:
     marks = next((marks for words, marks in PRINTS.items() if _mentions(name, words)), "")
     tile = rect(0, 0, 8, 8, body), marks
     cloth = tag("pattern", *tile, id="print", width=8, height=8, patternUnits="userSpaceOnUse")
-    label = letter(name.title() if name.isupper() else name, SERIF, (33, 44, 34, 22), 7.5, OUTLINE)
+    label = letter(
+        capwords(name) if name.isupper() else name, SERIF, (33, 44, 34, 22), 7.5, OUTLINE
+    )
     colours = {"body": "url(#print)" if marks else body, "pale": pale, "accent": other[0]}
     return (cloth if marks else "") + _inked(drawing, **colours, shade=body, label=label)
 
 
 def _inked(drawing: str, **parts: str) -> str:
-    return circle(200, 200, 178, parts["accent"], opacity=0.17) + group(
+    return circle(200, 200, 178, parts["accent"], opacity=0.24) + group(
         Template(drawing).substitute(parts, dark=OUTLINE, white="#fffdf8", gold="#f0c24b"),
         fill=parts["body"],
         stroke=OUTLINE,

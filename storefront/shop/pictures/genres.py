@@ -28,13 +28,31 @@ class Genre:
     motifs: Sequence[Motif]
     faces: Sequence[Face]
 
-    def look(self, rng: Random) -> Look:
-        colours, motif = rng.choice(self.schemes), rng.choice(self.motifs)
+    def look(self, rng: Random, title: str = "") -> Look:
+        """A title that names a colour or a subject gets it."""
+        schemes, motifs = self.schemes, self.motifs
+        if _holds(title, "blue"):
+            schemes = [scheme for scheme in schemes if scheme.is_blue] or schemes
+        motifs = [motif for words, motif in SUBJECTS.items() if _holds(title, words)] or motifs
+        colours, motif = rng.choice(schemes), rng.choice(motifs)
         art = rect(0, 0, 100, 100, colours.ground) + "".join(motif(colours, rng))
         all_over = motif in (patterns.damask, patterns.tiles, patterns.hexagons)
         return Look(colours, art, rng.choice(self.faces), all_over)
 
 
+SUBJECTS: dict[str, Motif] = {
+    "sea|mer|lake|waves?|voyage|flood|jaws|nemo|water|moby": patterns.waves,
+    "space|star wars|planets?|galaxy|cosmos|apollo 13|martian|interstellar|centauri": scenes.planet,
+    "moon|moonlight|gravity|solaris|homeworld": scenes.eclipse,
+    "dune|arabia|everest|mountains?": scenes.mountains,
+    "road|rally|racing|prix|run|trail": scenes.road,
+    "city|simcity|metropolis|tokyo|manhattan|midnight|apartment": scenes.skyline,
+    "castle|thrones?|empires|grail": scenes.castle,
+    "piano|nocturnes|goldberg|köln|waltz": patterns.piano,
+    "oz|rainbow": scenes.rainbow,
+    "vertigo|inception|psycho": patterns.spiral,
+    "chess(master)?": patterns.chequers,
+}
 GENRES = [
     Genre(
         "jazz|soul|blues|music writing",
@@ -58,7 +76,7 @@ GENRES = [
     Genre(
         "science fiction|sci-fi",
         palettes.COSMIC,
-        [scenes.planet, scenes.eclipse, scenes.horizon],
+        [scenes.planet, scenes.eclipse, scenes.horizon, scenes.rocket, patterns.orbits],
         [AIRY, POSTER],
     ),
     Genre(
@@ -67,7 +85,9 @@ GENRES = [
         [scenes.balloons, scenes.rainbow, scenes.hills, patterns.waves],
         [BOLD, SERIF],
     ),
-    Genre("fantasy", palettes.WILD, [scenes.castle, scenes.mountains], [ENGRAVED, SERIF]),
+    Genre(
+        "fantasy", palettes.WILD, [scenes.castle, scenes.mountains, scenes.sword], [ENGRAVED, SERIF]
+    ),
     Genre(
         "classical|opera",
         palettes.CLOTH,
@@ -85,10 +105,11 @@ GENRES = [
     Genre(
         "rock|hip-hop|pop|metal",
         palettes.LOUD,
-        [patterns.bolt, patterns.halftone, patterns.rays, patterns.waves, patterns.rings],
+        [patterns.bolt, patterns.halftone, patterns.bars, patterns.waves, patterns.rings],
         [POSTER, BOLD],
     ),
     Genre("folk|country|western", palettes.WILD, [scenes.hills, scenes.road], [SERIF, ITALIC]),
+    Genre("manual|handbook", palettes.GALLERY, [patterns.hexagons, patterns.orbits], [BOLD]),
     Genre("strategy", palettes.WILD, [patterns.hexagons, scenes.castle], [ENGRAVED]),
     Genre("adventure games", palettes.COSMIC, [patterns.sprite, scenes.mountains], [POSTER]),
     Genre("board|puzzle", palettes.BRIGHT, [patterns.chequers, patterns.tiles], [BOLD]),
@@ -113,10 +134,14 @@ ANY_GENRE = Genre(
     [SERIF, ITALIC, AIRY],
 )
 WALLPAPER = Genre(
-    "", palettes.COSMIC, [patterns.waves, scenes.mountains, patterns.rings, scenes.horizon], [BOLD]
+    "", palettes.COSMIC, [patterns.waves, scenes.mountains, scenes.planet, scenes.horizon], [BOLD]
 )
 
 
 def genre_of(category_paths: Sequence[str]) -> Genre:
     paths = " ".join(category_paths).casefold()
     return next((genre for genre in GENRES if re.search(rf"\b({genre.words})", paths)), ANY_GENRE)
+
+
+def _holds(title: str, words: str) -> bool:
+    return bool(re.search(rf"\b({words})\b", title, re.IGNORECASE))

@@ -1,5 +1,6 @@
 """Sets words in a box. A picture cannot load a font, so widths are generous estimates."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ SERIF_FAMILY = "Georgia,'Times New Roman','Liberation Serif',serif"
 LONGEST_TEXT = 120
 SMALLEST = 0.42  # of the size that was asked for; what does not fit then is cut short
 LEADING = 1.1
+AFTER_A_BREAK = re.compile(r"(?<= )|(?<=\w\w[-/])(?=\w{3})")
 
 EMS = {
     character: width
@@ -90,12 +92,12 @@ def fit(
 
 def _wrap(words: str, face: Face, room: float) -> list[str]:
     lines: list[str] = []
-    for word in words.split():
-        if lines and face.width(f"{lines[-1]} {word}") <= room:
-            lines[-1] += f" {word}"
+    for piece in AFTER_A_BREAK.split(words):
+        if lines and face.width((lines[-1] + piece).rstrip()) <= room:
+            lines[-1] += piece
         else:
-            lines.append(word)
-    return lines
+            lines.append(piece)
+    return [line.rstrip() for line in lines if line]
 
 
 def _balanced(words: str, face: Face, room: float, count: int) -> list[str]:

@@ -16,6 +16,11 @@ class Palette(NamedTuple):
     def accents(self) -> tuple[str, str, str]:
         return self.first, self.second, self.third
 
+    @property
+    def is_blue(self) -> bool:
+        red, green, blue = bytes.fromhex(self.ground[1:])
+        return red < green < blue - 16
+
 
 def _family(*schemes: str) -> tuple[Palette, ...]:
     return tuple(Palette(*(f"#{colour}" for colour in scheme.split())) for scheme in schemes)
@@ -28,6 +33,7 @@ CLUB = _family(
     "e9a825 191720 191720 fbf1d8 c8431f",
     "0f4c55 fbf1dc f08a3c f6d68a 0a2f38",
     "b8341f fff4de 1c1a21 f3b53f f6e6c8",
+    "1c4f9c fdf6e6 0e1f3d f6e7c4 62aee6",
     "2a1b3d f7ecdc e0527a f4b551 5b4a9e",
 )
 NOIR = _family(

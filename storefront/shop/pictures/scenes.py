@@ -131,3 +131,28 @@ def road(colours: Palette, rng: Random) -> Art:
     yield circle(x, 48, 22, colours.first) + rect(0, 52, 100, 48, colours.third)
     yield shape(f"M{x - 2:.0f} 52h4L105 101H-5Z", colours.ground)
     yield line(f"M{x:.0f} 53L50 100", colours.second, 1.6, stroke_dasharray="2 3 4 4 7 5 12 6")
+
+
+def rocket(colours: Palette, rng: Random) -> Art:
+    yield from stars(colours, rng)
+    yield circle(rng.uniform(35, 65), 52, 27, colours.third)
+    yield group(
+        shape("M-4 16Q0 52 4 16Z", colours.second),
+        shape("M0-4 13 12V21L0 12-13 21V12Z", colours.first),
+        shape("M0-26Q12-10 5 15H-5Q-12-10 0-26Z", colours.ink),
+        circle(0, -7, 3, colours.ground),
+        transform=f"translate(50 50)rotate({rng.uniform(-50, 50):.0f})",
+    )
+
+
+def sword(colours: Palette, rng: Random) -> Art:
+    yield circle(50, 50, 29, colours.third)
+    dashes = rng.choice(["1 3", "6 2", ".5 1.5"])
+    yield circle(50, 50, 34, "none", stroke=colours.first, stroke_width=4, stroke_dasharray=dashes)
+    yield group(
+        shape("M46.5 34h7V78L50 86 46.5 78Z", colours.ink),
+        line("M50 36V74", colours.ground, 0.7),
+        line("M39 31q11 5 22 0M50 32V21", colours.first, 3, stroke_linecap="round"),
+        circle(50, 18, 3, colours.first),
+        transform=f"rotate({rng.choice([-35, 0, 0, 35])} 50 50)",
+    )
