@@ -103,7 +103,7 @@ class ItemKnn(Engine):
 
     def explain(self, query: Query, product: int) -> Neighbourhood | None:
         by_ratings = self._goes_by_ratings(query)
-        links = self.rated_like if by_ratings else self.chosen_with
+        links: Sparse = self.rated_like if by_ratings else self.chosen_with
         own, preferences = query.history.ratings if by_ratings else self._liked(query)
         similarities = links[own][:, [product]].toarray().ravel()
         closest = top(similarities, int(np.count_nonzero(similarities)))

@@ -101,7 +101,7 @@ class Demographic(Engine):
             network = Network.fit(
                 examples, targets, config.units, TRAINING_STEPS, WEIGHT_DECAY, seed
             )
-        sellers = BestSellers.fit(data, BestSellersConfig(), seed)
+        sellers = BestSellers.fit(data, BestSellersConfig(half_life=0), seed)
         usual = targets.mean(axis=0)
         engine = cls(data, config, traits, categories, usual, membership, trees, network, sellers)
         return replace(engine, slope=engine._rating_slope(sample, examples))

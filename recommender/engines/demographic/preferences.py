@@ -60,11 +60,11 @@ def _thresholds(counts: Sparse, sizes: Ints, config: PreferenceConfig) -> Floats
         return np.full(counts.nnz, config.count)
     customers, categories = row_numbers(counts), int(np.count_nonzero(sizes))
     if config.transform == "median":
-        return config.multiplier * _medians(counts, categories)[customers]
+        return np.asarray(config.multiplier * _medians(counts, categories)[customers])
     total = config.multiplier * row_sums(counts)[customers]
     if config.transform == "mean":
-        return total / categories
-    return total * sizes[counts.indices] / sizes.sum()
+        return np.asarray(total / categories)
+    return np.asarray(total * sizes[counts.indices] / sizes.sum())
 
 
 def _medians(counts: Sparse, categories: int) -> Floats:

@@ -6,7 +6,17 @@ from typing import Self
 
 import numpy as np
 
-from recommender.arrays import Floats, Ints, Sparse, compact, floats, ints, places_from_end, top
+from recommender.arrays import (
+    NO_INTS,
+    Floats,
+    Ints,
+    Sparse,
+    compact,
+    floats,
+    ints,
+    places_from_end,
+    top,
+)
 from recommender.kernels import in_blocks, kernel
 
 MOST_ITEMSETS = 200_000  # of one size
@@ -45,7 +55,7 @@ class RuleTable:
     ) -> Self:
         """Of more than `most` rules, each product keeps the best supported that it opens."""
         width = max(1, len(levels) - 1)
-        parts = [(np.empty((0, width), np.int32), *[np.empty(0, np.int32)] * 4)]
+        parts: list[tuple[Floats, ...]] = [(np.empty((0, width), np.int32), *[NO_INTS] * 4)]
         for size, level in enumerate(levels[1:], start=2):
             for at in range(size):
                 left, right = np.delete(level.products, at, axis=1), level.products[:, [at]]

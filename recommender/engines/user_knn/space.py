@@ -44,7 +44,8 @@ class Axes:
         placed = preferences
         if self.meta_products is not None:
             cells = self._centred(preferences) @ self.meta_products
-            placed = sparse(cells.ravel(), *np.indices(cells.shape).reshape(2, -1), cells.shape)
+            rows, columns = np.indices(cells.shape).reshape(2, -1)
+            placed = sparse(cells.ravel(), rows, columns, cells.shape)
         if self.config.similarity != "spearman":
             return placed
         # Gaps tie for the lowest rank. Counting from there keeps them 0, and no correlation moves.
@@ -95,7 +96,7 @@ class Space:
             case "constrained-pearson" if self.axes.meta_products is None:
                 return sums.cosine(self.axes.midpoint, self.axes.midpoint)
             case "mean-squared-difference":
-                return 1 / (1 + sums.mean_squared_difference())
+                return np.asarray(1 / (1 + sums.mean_squared_difference()))
             case _:
                 return sums.cosine()
 

@@ -16,6 +16,7 @@ NODE, LEVEL, LEAF = 190, 240, 58
 
 def bars(evidence: Contributions, names: Names) -> Drawing | None:
     strongest = sorted(evidence.parts, key=lambda part: -abs(part.weight))[:MOST_BARS]
+    strongest = [part for part in strongest if abs(part.weight) >= abs(strongest[0].weight) / 100]
     if not (parts := sorted(strongest, key=lambda part: -part.weight)):
         return None
     labels = [
