@@ -3,6 +3,8 @@
 import json
 import re
 import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
 
 from storefront.importing.spreadsheets import unguarded
 
@@ -31,11 +33,13 @@ def cell_text(cell: str) -> str:
     return unguarded(tidy(cell)).strip()
 
 
+@lru_cache(4096)
 def column_key(name: str) -> str:
     """`Invoice No.`, `invoice_no` and `InvoiceNo` are one column."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+@lru_cache(4096)
 def attribute_name(name: str) -> str:
     """`Household Size` is `household_size`."""
     return re.sub(r"[\s_]+", "_", tidy(tidy(name).lower()))
@@ -45,3 +49,14 @@ def attribute_text(value: object) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     return json.dumps(value, ensure_ascii=False)
+
+
+def attribute_columns(attributes: object, fields: Iterable[str]) -> dict[str, str]:
+    """Each attribute by the name of its column, which is never that of a field."""
+    columns, taken = dict[str, str](), set(map(column_key, fields)) if attributes else set()
+    for key in sorted(attributes) if isinstance(attributes, dict) else ():
+        name = attribute_name(key)
+        while not name or name in columns or column_key(name) in taken:
+            name = attribute_name(f"other_{name}")
+        columns[name] = key
+    return columns

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from storefront.catalogue.models import Alias, Category, Product, Store
 from storefront.customers.models import Customer, Event
 from storefront.importing import formats
-from storefront.importing.cells import attribute_name, attribute_text, column_key, tidy
+from storefront.importing.cells import attribute_columns, attribute_text, tidy
 from storefront.importing.numbers import spelled
 from storefront.importing.paths import UNDER, lineage
 
@@ -148,17 +148,10 @@ def _attribute_columns(
     rows: QuerySet[Any], field: str, format: formats.Format
 ) -> tuple[list[str], Callable[[object], list[str]]]:
     """The column names, and a function that gives one row's cells."""
-    taken = set(map(column_key, format.fields))
 
-    def filled(values: object) -> dict[str, str]:
-        cells: dict[str, str] = {}
-        for key, value in sorted(values.items()) if isinstance(values, dict) else ():
-            name = attribute_name(key)
-            while not name or name in cells or column_key(name) in taken:
-                name = attribute_name(f"other_{name}")
-            if text := tidy(attribute_text(value)):
-                cells[name] = text
-        return cells
+    def filled(values: Any) -> dict[str, str]:
+        columns = attribute_columns(values, format.fields).items()
+        return {name: text for name, key in columns if (text := tidy(attribute_text(values[key])))}
 
     every = rows.values_list(field, flat=True).iterator(ROWS_AT_ONCE)
     names = sorted({name for values in every for name in filled(values)})

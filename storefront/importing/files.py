@@ -9,8 +9,8 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
-from typing import IO
+from itertools import islice, repeat
+from typing import IO, Any
 
 from charset_normalizer import from_bytes
 from django.core.exceptions import ValidationError
@@ -21,6 +21,7 @@ from storefront.importing.numbers import EITHER_WAY
 
 Rows = Iterator[list[str]]
 SEPARATORS = ",;\t|"
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 TOP_ROWS = 50  # the header is among these
 GZIP, ZIP, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 DAMAGED = OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile, CalamineError
@@ -100,7 +101,7 @@ def _sheets(data: bytes) -> list[Grid]:
         return written
 
     def rows(name: str) -> Rows:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         return (list(map(text, row)) for row in (sheet.iter_rows() if sheet.height else ()))
 
     tops = {name: list(islice(rows(name), TOP_ROWS)) for name in book.sheet_names}
@@ -108,12 +109,15 @@ def _sheets(data: bytes) -> list[Grid]:
 
 
 def _text_grids(data: bytes) -> list[Grid]:
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    # Without a sample to judge by, the first encoding that decodes the whole file wins. Neither
+    # odd-looking text nor a charset in a description's HTML can then garble valid UTF-8.
+    unjudged: dict[str, Any] = {"steps": 1, "chunk_size": 0, "preemptive_behaviour": False}
+    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0, **unjudged).best()
     if match is None:
         raise ValidationError("This is not a table. Save it as CSV (UTF-8) or as .xlsx.")
     lines = partial(_lines, data, match.encoding)
     top = list(islice(lines(), TOP_ROWS))
-    if top and re.match("\ufeff?[0-9]+::", top[0]):
+    if top and re.match("[0-9]+::", top[0]):
         return [_headerless_grid(top, lines)]
     return [
         Grid(_top_rows(top, separator), partial(_separated, lines, separator))
@@ -125,10 +129,10 @@ def _lines(data: bytes, encoding: str) -> Iterator[str]:
     """Decodes as it goes, since the whole text may need four times the memory of its bytes."""
     text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     try:
-        for number, line in enumerate(iter(partial(text.readline, limits.LONGEST_ROW), ""), 1):
-            if len(line) == limits.LONGEST_ROW:
-                raise ValidationError(f"Line {number:,} has {len(line):,} characters or more.")
-            yield line.lstrip("\ufeff")
+        while lines := text.readlines(limits.LONGEST_ROW // 16):
+            if len(lines[-1]) > limits.LONGEST_ROW:  # a long line ends its batch
+                raise ValidationError(f"A line has more than {limits.LONGEST_ROW:,} characters.")
+            yield from map(str.lstrip, lines, repeat("\ufeff"))
     except UnicodeError as error:
         raise ValidationError("The file mixes encodings. Save it as CSV (UTF-8).") from error
 

@@ -1,6 +1,8 @@
 """An import: every file is read and checked, and only then is anything stored."""
 
-from collections.abc import Callable, Iterable, Sequence
+import gc
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -45,7 +47,7 @@ def load(
 ) -> list[Report]:
     """Creates the store if need be. If it is interrupted, running it again completes it."""
     options = options or Options()
-    with loading_alone(slug):
+    with loading_alone(slug), _without_collection():
         store = store_to_fill(slug, options)
         batches = []
         for done, source in enumerate(sources):
@@ -65,6 +67,16 @@ def load(
     for batch in batches:  # some rows only fail against the stored catalogue
         _refuse_if_useless(batch.report, others)
     return [batch.report for batch in batches]
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Rows hold no cycles, and millions of them would set the collector off again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _read(source: Source, options: Options) -> Batch:

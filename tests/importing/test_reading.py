@@ -64,6 +64,7 @@ SAVED = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "note in the margin": CLEAN.replace("\n", ",\n").replace("days,", "days,ask Monday"),
     "two exports joined": CLEAN.replace("A/B", CLEAN.splitlines()[0] + "\nA/B"),
+    "padded with NUL": CLEAN.replace("Tea", "Tea\0\0"),
     "gz": gzip.compress(CLEAN.encode()),
     "zip": zipped(CLEAN),
     "xlsx": workbook([["Notes", "for", "the", "stock", "take"]], csv.reader(io.StringIO(CLEAN))),
@@ -76,6 +77,13 @@ def test_a_file_as_people_save_it_gives_the_clean_result(db, way):
     assert not loaded(SAVED[way]).faults
     assert everything() == everything("clean")
     assert rows("products", "product_id") == ["007", "A/B 1", "9007199254740993123"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_neither_a_symbol_nor_a_charset_in_html_garbles_a_file(db, encoding):
+    file = "£ list\nproduct_id,name,description\n1,Thé,<meta charset=windows-1252>\n"
+    loaded(file.encode(encoding))
+    assert rows("products", "name") == ["Thé"]
 
 
 def test_a_workbooks_typed_cells_need_no_guessing(db):
@@ -161,7 +169,7 @@ def test_bad_rows_are_reported_by_number_and_the_rest_is_stored(db):
         (workbook([["a"]])[:-40], "damaged"),
         (zipped(CLEAN, CLEAN), "holds 2 files"),
         (b"\x89PNG\r\n\x1a\n\x00\x81\x8d\xd8\xd8", "not a table"),
-        ("product_id,name\na," + "x" * limits.LONGEST_ROW, "Line 2 has 1,048,576 characters"),
+        ("product_id,name\na," + "x" * limits.LONGEST_ROW, "more than 1,048,576 characters"),
         ("product_id,name" + ",c" * limits.MOST_COLUMNS, "more than 1,000 columns"),
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "bytes",

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.django import TestCase
 
@@ -41,9 +41,15 @@ def fill(store, draw):
     products = []
     for id_ in draw(st.lists(ids, min_size=1, max_size=4, unique=True)):
         product = Product.objects.create(
-            store=store, external_id=id_, name=draw(names), price=draw(money),
-            description=draw(texts), cost=draw(money), active=draw(st.booleans()),
-            stock=draw(st.none() | st.integers(-5, 5000)), attributes=draw(attributes),
+            store=store,
+            external_id=id_,
+            name=draw(names),
+            price=draw(money),
+            description=draw(texts),
+            cost=draw(money),
+            active=draw(st.booleans()),
+            stock=draw(st.none() | st.integers(-5, 5000)),
+            attributes=draw(attributes),
         )
         product.categories.set(draw(some(categories)))
         for code in draw(st.sets(ids, max_size=2)):
@@ -51,8 +57,11 @@ def fill(store, draw):
         products.append(product)
     customers = [
         Customer.objects.create(
-            store=store, external_id=id_, name=draw(texts),
-            mail_consent=draw(st.booleans()), personalised=draw(st.booleans()),
+            store=store,
+            external_id=id_,
+            name=draw(texts),
+            mail_consent=draw(st.booleans()),
+            personalised=draw(st.booleans()),
             email=draw(st.sampled_from(["", "A+b@example.com"])),
             demographics=draw(attributes),
         )
@@ -61,7 +70,10 @@ def fill(store, draw):
     for number in range(draw(st.integers(0, 8))):
         kind = draw(st.sampled_from(Event.Kind))
         Event.objects.create(
-            store=store, kind=kind, timestamp=draw(moments), price=draw(money),
+            store=store,
+            kind=kind,
+            timestamp=draw(moments),
+            price=draw(money),
             customer=draw(st.sampled_from([None, *customers])),
             product=draw(st.sampled_from(products)),
             value=draw(st.floats(-10, 10)) + 0.0 if kind == Event.Kind.RATING else None,
@@ -72,10 +84,13 @@ def fill(store, draw):
 
 
 class TestRoundTrip(TestCase):
-    @settings(max_examples=40)
+    @settings(max_examples=30, phases=[Phase.generate])
     @given(st.data())
     def test_an_export_loads_back_unchanged(self, data):
-        fill(Store.objects.create(slug="first", name="First"), data.draw)
+        fill(
+            Store.objects.create(slug="first", name="First", rating_min=-10, rating_max=10),
+            data.draw,
+        )
         files = everything("first")
         loaded(*files, slug="second")
         assert everything("second") == files

@@ -1,14 +1,15 @@
 """Creates and updates products or customers, a short transaction at a time."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, TypeVar
 
 from storefront.catalogue.models import Product, Store
 from storefront.customers.bulk import load_rows, update_rows
 from storefront.customers.models import Customer
-from storefront.importing.cells import attribute_name, attribute_text
+from storefront.importing import formats
+from storefront.importing.cells import attribute_columns, attribute_name, attribute_text
 
 RECORDS_AT_ONCE = 1_000
 Record = dict[str, Any]  # model fields by name. One that is absent keeps its stored value.
@@ -33,10 +34,13 @@ def upsert(
         id_: (pk, [float(value) if isinstance(value, Decimal) else value for value in values])
         for id_, pk, *values in rows.values_list("external_id", "pk", *blank)
     }
+    fields = (formats.PRODUCTS if model is Product else formats.CUSTOMERS).fields
     new, changed = {}, {}
     for id_, record in records.items():
         pk, before = stored.get(id_, (None, list(blank.values())))
-        after = [_merged(old, record.get(f, old)) for f, old in zip(blank, before, strict=True)]
+        after = [
+            _merged(old, record.get(f, old), fields) for f, old in zip(blank, before, strict=True)
+        ]
         if pk is None:
             new[id_] = (store.pk, id_, *map(_for_database, after))
         elif after != before:
@@ -46,12 +50,12 @@ def upsert(
     return set(new), set(changed)
 
 
-def _merged(old: Any, new: Any) -> Any:
+def _merged(old: Any, new: Any, fields: Iterable[str]) -> Any:
     """Attributes that the file does not mention stay, and those it leaves blank go."""
     if not isinstance(new, dict) or new is old:
         return new
     merged = dict(old) if isinstance(old, dict) else {}
-    spellings = {attribute_name(name): name for name in merged}
+    spellings = attribute_columns(old, fields)
     for column, text in new.items():
         name = spellings.get(attribute_name(column), column)
         if text in ("", None):
