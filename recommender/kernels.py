@@ -4,7 +4,7 @@ numba's own `parallel=True` is unsafe under fork and web threads.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any, TypeVar, cast
@@ -25,8 +25,14 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(**options)(function))
 
 
+def on_all_cores(
+    work: Callable[[Any], Result], tasks: Iterable[Any], most: int = THREADS
+) -> list[Result]:
+    with ThreadPoolExecutor(min(most, THREADS)) as pool:
+        return list(pool.map(work, tasks))
+
+
 def in_blocks(work: Callable[[int, int], Result], count: int, blocks: int = 16) -> list[Result]:
     """`work(start, stop)` over consecutive blocks of `range(count)`, on all cores, in order."""
     edges = np.linspace(0, count, max(1, min(blocks, count)) + 1).astype(int).tolist()
-    with ThreadPoolExecutor(THREADS) as pool:
-        return list(pool.map(lambda block: work(*block), pairwise(edges)))
+    return on_all_cores(lambda block: work(*block), pairwise(edges))

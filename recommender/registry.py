@@ -1,11 +1,13 @@
 """Every engine, by its public name."""
 
 from collections.abc import Mapping
-from typing import get_type_hints
+
+from threadpoolctl import threadpool_limits
 
 from recommender.analyzer.auto import Auto
 from recommender.data.dataset import Dataset
-from recommender.engines.base import Config, Engine
+from recommender.engines.base import Engine
+from recommender.engines.base import config_type as config_type
 from recommender.engines.best_sellers import BestSellers
 from recommender.engines.buy_again import BuyAgain
 from recommender.engines.chapter_engines import CHAPTER_ENGINES
@@ -29,11 +31,8 @@ ENGINES: dict[str, type[Engine]] = {
 }
 
 
-def config_type(engine: type[Engine]) -> type[Config]:
-    options: type[Config] = get_type_hints(engine)["config"]
-    return options
-
-
 def fit(name: str, data: Dataset, options: Mapping[str, object] = {}, seed: int = 0) -> Engine:
     engine = ENGINES[name]
-    return engine.fit(data, config_type(engine).model_validate(options), seed)
+    # BLAS threads spin while they wait, which is ruinous beside a busy web server.
+    with threadpool_limits(1):
+        return engine.fit(data, config_type(engine).model_validate(options), seed)

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from recommender.analyzer import attribution
+from recommender.analyzer.advisers import Advisers, AdviserWeights
 from recommender.analyzer.attribution import BASES, CATEGORY
 from recommender.analyzer.audience import likely_takers
 from recommender.analyzer.features import Shortlist, shortlist
@@ -15,7 +16,7 @@ from recommender.analyzer.ranker import chance
 from recommender.analyzer.signals import MEANINGS, Heard, Signal, Signals, text_neighbours
 from recommender.arrays import Floats, Ints, floats
 from recommender.data.dataset import Dataset
-from recommender.engines.base import Config, Engine
+from recommender.engines.base import Engine
 from recommender.engines.evidence import Contributions, Part
 from recommender.engines.factors.engine import Factors, FactorsConfig
 from recommender.evaluation.cases import Situation
@@ -27,9 +28,12 @@ RELATED_CUSTOMERS = 1_000
 NAMES_PRODUCT = np.array([*(MEANINGS[signal].names_product for signal in Signal), False, False])
 
 
-class AutoConfig(Config):
+class AutoConfig(AdviserWeights):
     learn: bool = Field(
         True, description="Learn the blend from the store's past. Untick to keep the fixed blend."
+    )
+    choose_advisers: bool = Field(
+        True, description="Let each comparison of the engines set the weights above."
     )
 
 
@@ -45,6 +49,7 @@ class Auto(Engine):
     signals: Signals
     verdicts: dict[str, Verdict]  # by situation
     factors: Factors | None
+    advisers: Advisers
 
     @classmethod
     def fit(cls, data: Dataset, config: AutoConfig, seed: int) -> Self:
@@ -52,7 +57,8 @@ class Auto(Engine):
         unlearned = {situation.value: Verdict("Learning is off.") for situation in Situation}
         verdicts = learn(data, alike, seed) if config.learn else unlearned
         factors = None if Factors.unsuited(data) else Factors.fit(data, FactorsConfig(), seed)
-        return cls(data, config, Signals.fit(data, data.period, alike, seed), verdicts, factors)
+        signals = Signals.fit(data, data.period, alike, seed)
+        return cls(data, config, signals, verdicts, factors, Advisers.fit(data, config, seed))
 
     def score(self, query: Query) -> Scores:
         if not (query.in_visit or len(query.history) or len(query.traits) or len(query.keywords)):
@@ -65,9 +71,10 @@ class Auto(Engine):
         scores = Scores.of(
             found.products, values, basis, np.where(NAMES_PRODUCT[sources], givers, -1)
         )
+        scores = self.advisers.advise(query, scores, self.config)
         if not len(found.rest):
             return scores
-        below = values.min() * found.rest_fixed / (1 + found.rest_fixed)
+        below = scores.values.min() * found.rest_fixed / (1 + found.rest_fixed)
         sold = self.signals.facts.popularity[found.rest] > 0
         return scores.followed_by(
             Scores.of(found.rest, below, np.where(sold, Basis.POPULAR, Basis.NEW))
@@ -113,7 +120,10 @@ class Auto(Engine):
         found = shortlist(self.signals, query, heard)
         blend = self._blend(query)
         if blend is None or not len(found.products):
-            return heard, found, found.fixed / (10 + found.fixed), attribution.fixed_parts(found)
+            parts = attribution.fixed_parts(found)
+            parts[:, Signal.POPULAR] *= self.verdicts[Situation.of(query)].popularity
+            total = parts.sum(axis=1)
+            return heard, found, total / (10 + total), parts
         inputs = blend.scaling(found.features)
         first, second, log_odds = blend.network.forward(inputs)
         membership = attribution.sources_of_columns(

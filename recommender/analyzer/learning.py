@@ -10,13 +10,16 @@ from recommender.analyzer.signals import Signal, Signals
 from recommender.arrays import Floats, Ints, Sparse
 from recommender.data.dataset import Dataset
 from recommender.evaluation.cases import Cut, Situation
+from recommender.kernels import on_all_cores
 
 CUTS = 6
+AT_ONCE = 2  # each cut holds its own copy of the store
 CASES_PER_CUT = 1_200
 LEAST_TO_LEARN = 150
 LEAST_TO_JUDGE = 30
-EPOCHS = 12
+EPOCHS = 7
 LEAST_STEPS = 10_000
+LEADING = 10
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Verdict:
 
     reason: str
     blend: Blend | None = None  # None stands for the fixed blend
+    popularity: float = 1  # how many times its usual weight the fixed blend gives to best sellers
     cases: int = 0
     learned: float | None = None
     fixed: float | None = None
@@ -38,16 +42,26 @@ class Verdict:
 
 
 def learn(data: Dataset, alike: Sparse, seed: int) -> dict[str, Verdict]:
-    rng = np.random.default_rng(seed)
-    history: dict[Situation, list[Lessons]] = {situation: [] for situation in Situation}
-    for step in range(1, min(CUTS, int(data.span / data.period) - 1) + 1):
-        cut = Cut.at(data, step * data.period, data.period)
-        cases = {situation: cut.cases(situation, CASES_PER_CUT, rng) for situation in Situation}
-        if any(cases.values()):
-            signals = Signals.fit(cut.past, data.period, alike, seed)
-            for situation, found in cases.items():
-                history[situation] += [replay(signals, found)] if found else []
-    return {situation.value: _judge(history.pop(situation), rng) for situation in Situation}
+    def replayed(step: int) -> dict[Situation, Lessons]:
+        cut, rng = (
+            Cut.at(data, step * data.period, data.period),
+            np.random.default_rng([seed, step]),
+        )
+        cases = {
+            each: found for each in Situation if (found := cut.cases(each, CASES_PER_CUT, rng))
+        }
+        if not cases:
+            return {}
+        signals = Signals.fit(cut.past, data.period, alike, seed)
+        return {situation: replay(signals, found) for situation, found in cases.items()}
+
+    def judged(situation: Situation) -> Verdict:
+        lessons = [cut.pop(situation) for cut in cuts if situation in cut]
+        return _judge(lessons, np.random.default_rng(seed))
+
+    steps = range(1, min(CUTS, int(data.span / data.period) - 1) + 1)
+    cuts = on_all_cores(replayed, steps, AT_ONCE)
+    return dict(zip(map(str, Situation), on_all_cores(judged, Situation, AT_ONCE), strict=True))
 
 
 def _judge(cuts: list[Lessons], rng: np.random.Generator) -> Verdict:
@@ -75,14 +89,19 @@ def _judge(cuts: list[Lessons], rng: np.random.Generator) -> Verdict:
     ]
     learned, fixed, best_sellers = (float(quality(held, scores).mean()) for scores in rankings)
     figures = sizes[0], learned, fixed, best_sellers
+    if best_sellers > max(learned, fixed):
+        reason = (
+            "Recent best sellers beat both blends on the last period, so they lead the fixed one."
+        )
+        return Verdict(reason, None, LEADING, *figures)
     if learned <= max(fixed, best_sellers):
         return Verdict(
-            "The learned blend did not beat both rivals on the last period.", None, *figures
+            "The learned blend did not beat both rivals on the last period.", None, 1, *figures
         )
     latest_twice = np.concatenate([useful, useful[useful < sizes[0]]])
     network = network.trained(inputs, lessons, _epochs(latest_twice, rng, 0.4))
     reason = "The learned blend beat the fixed one and recent best sellers on the last period."
-    return Verdict(reason, Blend(scaling, network), *figures)
+    return Verdict(reason, Blend(scaling, network), 1, *figures)
 
 
 def _epochs(requests: Ints, rng: np.random.Generator, share: float = 1) -> Ints:

@@ -49,7 +49,7 @@ class Tally:
         self, signal: int, starts: Ints, cols: Ints, values: Floats, rows: Ints, weights: Floats
     ) -> None:
         table = self._rows, self._products, self._cells, self.count
-        self.count = _add(signal, starts, cols, values, ints(rows), floats(weights), *table)
+        self.count = _add(int(signal), starts, cols, values, ints(rows), floats(weights), *table)
 
 
 _FIRST, _WHOLE = ints([0]), floats([1])

@@ -1,7 +1,7 @@
 """The contract that every engine keeps."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, get_type_hints
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -74,3 +74,8 @@ class Engine:
         if query.candidates is None:
             return np.arange(self.data.n_products, dtype=np.int32)
         return query.candidates
+
+
+def config_type(engine: type[Engine]) -> type[Config]:
+    options: type[Config] = get_type_hints(engine)["config"]
+    return options

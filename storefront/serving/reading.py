@@ -5,7 +5,6 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from django.db import connection
 from django.db.models import FloatField, Func, Value
 from django.db.models.functions import Coalesce
 
@@ -16,6 +15,7 @@ from recommender.data.dataset import Dataset
 from recommender.data.events import RATING, Events
 from storefront.catalogue.models import Store
 from storefront.catalogue.shelf import Shelf
+from storefront.customers.bulk import read_rows
 from storefront.customers.models import Customer, Event
 from storefront.serving.snapshots import Keys
 from storefront.serving.statements import epoch_seconds
@@ -65,7 +65,8 @@ def _read_columns(store: Store) -> dict[str, Any]:
     seconds = Func(
         "timestamp", template=epoch_seconds("%(expressions)s"), output_field=FloatField()
     )
-    query = Event.objects.filter(store=store).values_list(
+    kept = Event.objects.filter(store=store).exclude(quantity=0)  # 0: all of it was returned
+    query = kept.values_list(
         "pk",
         "product",
         Coalesce("customer", Value(-1), output_field=Event._meta.pk),
@@ -87,13 +88,10 @@ def _read_columns(store: Store) -> dict[str, Any]:
     columns: dict[str, list[Any]] = {name: [np.empty(0, kind)] for name, kind in numbers.items()}
     numbering = {name: defaultdict(count().__next__, {"": -1}) for name in ("order", "visit")}
     columns |= {name: [ints([])] for name in numbering}
-    # Rows go straight from the cursor to arrays: the ORM's converters would double the time.
-    with connection.chunked_cursor() as cursor:
-        cursor.execute(*query.query.sql_with_params())
-        while rows := cursor.fetchmany(BATCH):
-            batch = np.array(rows, row_type)
-            for name in numbers:
-                columns[name].append(batch[name].copy())
-            for name, known in numbering.items():
-                columns[name].append(np.fromiter(map(known.__getitem__, batch[name]), np.int32))
+    for rows in read_rows(query, BATCH):
+        batch = np.array(rows, row_type)
+        for name in numbers:
+            columns[name].append(batch[name].copy())
+        for name, known in numbering.items():
+            columns[name].append(np.fromiter(map(known.__getitem__, batch[name]), np.int32))
     return {name: np.concatenate(parts) for name, parts in columns.items()}

@@ -69,7 +69,7 @@ def _activity_parts() -> tuple[list[str], str, str]:
         return f"""SELECT * FROM (
             SELECT {part}, id, {epoch_seconds("timestamp")}, product_id, kind, value, customer_id,
                 '' AS placement, '' AS visit, '' AS products
-            FROM customers_event WHERE {where}
+            FROM customers_event WHERE {where} AND (quantity IS NULL OR quantity > 0)
             ORDER BY timestamp DESC NULLS LAST, id DESC LIMIT {limit}) AS part"""
 
     own = [

@@ -1,6 +1,7 @@
-from django.urls import URLPattern
+from django.urls import path
 
+from storefront.console.accuracy.views import accuracy
 from storefront.console.frame import Link
 
-LINKS: list[Link] = []
-urlpatterns: list[URLPattern] = []
+LINKS = [Link("Accuracy", "console:accuracy")]
+urlpatterns = [path("accuracy/", accuracy, name="accuracy")]

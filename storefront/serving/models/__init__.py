@@ -1,4 +1,5 @@
 from storefront.serving.models.builds import Build, EngineOptions, PrestoredList, Snapshot
+from storefront.serving.models.evaluations import Evaluation
 from storefront.serving.models.log import Click, Shown
 from storefront.serving.models.placements import Placement
 from storefront.serving.models.rules import Rule
@@ -7,6 +8,7 @@ __all__ = [
     "Build",
     "Click",
     "EngineOptions",
+    "Evaluation",
     "Placement",
     "PrestoredList",
     "Rule",

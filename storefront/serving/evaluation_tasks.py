@@ -1,0 +1,38 @@
+"""Has each store's engines compared once a week."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from storefront.catalogue.models import Store
+from storefront.jobs.models import Job
+from storefront.jobs.queue import enqueue
+from storefront.jobs.registry import every, handler
+from storefront.serving.models import Build, Evaluation
+
+WEEK = timedelta(days=7)
+SETTLED = timedelta(minutes=5)
+LEAST_EVENTS = 5_000
+
+
+@handler("evaluate", "slow")
+def evaluate_store(job: Job) -> None:
+    from recommender.registry import ENGINES
+    from storefront.serving.evaluating import evaluate
+
+    done = {name: number / len(ENGINES) for number, name in enumerate(ENGINES)}
+    evaluate(Store.named(job.store), lambda name: job.report(done[name], f"Trying {name}"))
+    job.report(1, "Compared the engines")
+
+
+@every(timedelta(minutes=10))
+def queue_evaluations() -> None:
+    now = timezone.now()
+    tried = Job.objects.filter(kind="evaluate", created_at__gt=now - WEEK).values("store")
+    fresh = Evaluation.objects.filter(made_at__gt=now - WEEK).values("store")
+    built = Build.objects.filter(
+        engine="auto", created_at__lt=now - SETTLED, snapshot__event_count__gte=LEAST_EVENTS
+    )
+    due = built.exclude(store__slug__in=tried).exclude(store__in=fresh)
+    for slug in set(due.values_list("store__slug", flat=True)):
+        enqueue("evaluate", slug)
