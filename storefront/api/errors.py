@@ -62,6 +62,8 @@ def answer_error(request: HttpRequest, error: Any) -> HttpResponse:
             return _faults(error.status, error.faults)
         case ValidationError():
             return answer_error(request, refused(error))
+        case errors.ValidationError() if "Transfer-Encoding" in request.headers:
+            return refusal(411, "Send the body with a Content-Length, not in chunks.")
         case errors.ValidationError():
             return _faults(422, map(_schema_fault, error.errors))
         case errors.AuthenticationError():

@@ -25,9 +25,13 @@ STORE = {
     "description": "The store's name in URLs.",
     "schema": {"type": "string", "pattern": "^[-a-zA-Z0-9_]+$"},
 }
-REFUSED = {
-    "description": "Refused. Nothing was changed.",
-    "content": {JSON: {"schema": {"$ref": REF_TEMPLATE.format(model="Refusal")}}},
+REFUSALS = {
+    "413": {"description": "The body is too large."},
+    "414": {"description": "The URL is too long."},
+    "4XX": {
+        "description": "Refused. Nothing was changed.",
+        "content": {JSON: {"schema": {"$ref": REF_TEMPLATE.format(model="Refusal")}}},
+    },
 }
 
 
@@ -43,7 +47,7 @@ class StoreApi(NinjaAPI):
         for operations in document["paths"].values():
             for operation in operations.values():
                 operation["parameters"].insert(0, STORE)
-                operation["responses"]["4XX"] = REFUSED
+                operation["responses"] |= REFUSALS
         return document
 
     def on_exception(self, request: Any, exc: Any) -> Any:

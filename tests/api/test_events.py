@@ -153,6 +153,11 @@ def test_a_body_that_is_no_json_list_is_refused(api, body, status):
     assert fault(api.post("events", body)) == (status, "body", None)
 
 
+def test_a_body_in_chunks_is_told_what_it_lacks(api):
+    response = api.client.generic("POST", f"{api.base}events", HTTP_TRANSFER_ENCODING="chunked")
+    assert response.status_code == 411
+
+
 def test_a_batch_or_body_past_its_limit_is_refused(api, settings):
     response = api.post("events", [VIEW] * (MOST_EVENTS + 1))
     assert fault(response) == (422, "body", None)

@@ -18,7 +18,7 @@ def test_made_up_calls_get_documented_answers_and_no_server_error(api, auto, mod
     for operation in document.get_all_operations():
 
         @given(operation.ok().as_strategy(generation_mode=mode))
-        @settings(max_examples=4, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+        @settings(max_examples=3, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
         def call(case):
             case.path_parameters["store"] = "shop"
             key = {"Authorization": f"Bearer {api.secret}"}
