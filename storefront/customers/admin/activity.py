@@ -36,7 +36,7 @@ class EventAdmin(StoreRowAdmin):
     paginator = CappedPaginator
     list_display = ["id", "timestamp", "kind", "customer", "product", "value", "order_id", "store"]
     list_filter = ["store", "kind", "timestamp"]
-    list_select_related = ()  # with joins, the planner may sort the whole table
+    list_select_related = []  # with joins, the planner may sort the whole table
     sortable_by = ()
     search_fields = ["event_id"]
     search_help_text = "By the whole id of a customer, product, order, visit or event."
