@@ -47,6 +47,9 @@ def peer_group(frame: Frame, evidence: object) -> tuple[str, list[str]] | None:
         return f"The closest peers are in a cluster of {cluster.size:,}, defined by", names
     if isinstance(evidence, BranchEvidence):
         nodes = evidence.branch[1:] or evidence.branch
-        words = [", ".join(node.words[:2]) for node in nodes if node.words]
-        return f"The closest peers are in a leaf of {nodes[-1].size:,}, down the branch", words
+        words = list(dict.fromkeys(word for node in nodes for word in node.words[:2]))
+        return (
+            f"The closest peers are in a leaf of {nodes[-1].size:,}, on a branch marked by",
+            words,
+        )
     return None
