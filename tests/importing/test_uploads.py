@@ -3,11 +3,13 @@
 from datetime import timedelta
 
 import pytest
+from django.contrib.auth.models import Group, User
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
 
+from storefront.campaigns.roles import GROUP
 from storefront.catalogue.models import Store
 from storefront.importing.models import Upload
 from storefront.importing.tasks import queue_forgetting
@@ -102,8 +104,12 @@ def test_old_uploads_are_forgotten_with_their_files(admin_client):
     assert not default_storage.exists(path)
 
 
-def test_the_console_exports_the_native_files_to_staff_only(admin_client, client):
+def test_the_console_exports_the_native_files_to_their_keepers_only(admin_client, client):
     loaded("product_id,name\n1,=Café\n")
     url = reverse("console:export", args=["shop", "products"])
     assert admin_client.get(url).getvalue().decode("utf-8-sig") == exported("products")
     assert client.get(url).status_code == 302
+    merchandiser = User.objects.create(username="merchandiser", is_staff=True)
+    merchandiser.groups.add(Group.objects.get(name=GROUP))
+    client.force_login(merchandiser)
+    assert client.get(url).status_code == send_new(client).status_code == 403

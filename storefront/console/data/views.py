@@ -1,9 +1,13 @@
 """Uploading files, from their preview to their report, and downloading the store's own."""
 
-from django.core.exceptions import ValidationError
+from functools import wraps
+from typing import Any
+
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
@@ -11,7 +15,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from storefront.catalogue.models import Store
 from storefront.console.data.forms import MappingForm, NewStoreForm, ReadingForm, UploadForm
-from storefront.console.frame import is_htmx, page, staff_view, store_view
+from storefront.console.frame import View, is_htmx, page, staff_view, store_view
 from storefront.importing import uploads
 from storefront.importing.exporting import EXPORTS
 from storefront.importing.models import Upload
@@ -26,9 +30,23 @@ OPTIONS_AS_FIELDS = {
     ": --decimal . or --decimal ,": " below.",
     "with --scale MIN MAX": "below",
 }
+NEEDED = "catalogue.change_product", "customers.change_customer"
+
+
+def _for_keepers(view: View) -> View:
+    """Files change the catalogue and hold personal data, which the console alone does not grant."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, *state: StoreState, **parts: Any) -> HttpResponseBase:
+        if not request.user.has_perms(NEEDED):
+            raise PermissionDenied("Files are for those who may change products and customers.")
+        return view(request, *state, **parts)
+
+    return guarded
 
 
 @store_view
+@_for_keepers
 def data(request: HttpRequest, state: StoreState) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid() and (received := _receive(state.store.slug, form)):
@@ -38,6 +56,7 @@ def data(request: HttpRequest, state: StoreState) -> HttpResponse:
 
 
 @staff_view
+@_for_keepers
 def new_store(request: HttpRequest) -> HttpResponse:
     form = NewStoreForm(request.POST, request.FILES) if request.method == "POST" else NewStoreForm()
     if form.is_valid() and (received := _receive(form.slug, form)):
@@ -49,6 +68,7 @@ def new_store(request: HttpRequest) -> HttpResponse:
 
 
 @staff_view
+@_for_keepers
 def upload(request: HttpRequest, pk: int) -> HttpResponse:
     upload = get_object_or_404(Upload.objects.select_related("job"), pk=pk)
     exists = Store.objects.filter(slug=upload.store).exists()
@@ -63,6 +83,7 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @staff_view
+@_for_keepers
 @require_POST
 def discard(request: HttpRequest, pk: int) -> HttpResponse:
     upload = get_object_or_404(Upload, pk=pk)
@@ -75,6 +96,7 @@ def discard(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @staff_view
+@_for_keepers
 def skipped_rows(request: HttpRequest, pk: int) -> FileResponse:
     upload = get_object_or_404(Upload.objects.exclude(skipped_path=""), pk=pk)
     if not default_storage.exists(upload.skipped_path):
@@ -84,6 +106,7 @@ def skipped_rows(request: HttpRequest, pk: int) -> FileResponse:
 
 
 @store_view
+@_for_keepers
 def export(request: HttpRequest, state: StoreState, what: str) -> StreamingHttpResponse:
     if what not in EXPORTS:
         raise Http404
