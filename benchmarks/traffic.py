@@ -1,0 +1,64 @@
+"""Sends varied requests to a site on this machine."""
+
+import re
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, field
+from http.client import HTTPConnection
+from pathlib import Path
+
+SECONDS = 5
+CLIENTS = 8
+
+
+@dataclass
+class Request:
+    path: str
+    headers: dict[str, str] = field(default_factory=dict)
+    body: str = ""
+
+    def raw(self) -> str:
+        headers = {"Host": "127.0.0.1", **self.headers}
+        headers |= {"Content-Length": str(len(self.body))} if self.body else {}
+        lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+        return f"{'POST' if self.body else 'GET'} {self.path} HTTP/1.1\r\n{lines}\r\n{self.body}"
+
+
+def rate(port: int, requests: list[Request]) -> float:
+    """Requests a second at full load, by wrk, after a second's warm-up."""
+    with tempfile.NamedTemporaryFile() as file:
+        for duration, part in ((1, requests[::-1]), (SECONDS, requests)):
+            Path(file.name).write_bytes("\0".join(each.raw() for each in part).encode())
+            script = Path(__file__).with_name("replay.lua")
+            words = f"wrk -t1 -c{CLIENTS} -d{duration} --timeout 20".split()
+            words += ["-s", str(script), f"http://127.0.0.1:{port}", "--", file.name]
+            printed = subprocess.check_output(words, text=True)
+    if "Non-2xx" in printed or "Socket errors" in printed:
+        raise SystemExit(f"Requests such as {requests[0].path} failed:\n{printed}")
+    return float(re.findall(r"Requests/sec:\s*([\d.]+)", printed)[0])
+
+
+def latencies(port: int, requests: list[Request], per_second: float = 0) -> list[float]:
+    """Milliseconds for each request: one after another or, given a rate, from when it was due."""
+    clients = CLIENTS if per_second else 1
+    started = time.perf_counter() + 0.1
+
+    def client(number: int) -> list[float]:
+        times = []
+        with closing(HTTPConnection("127.0.0.1", port)) as connection:
+            for at in range(number, len(requests), clients):
+                due = started + at / per_second if per_second else time.perf_counter()
+                time.sleep(max(0, due - time.perf_counter()))
+                connection.request("GET", requests[at].path, headers=requests[at].headers)
+                response = connection.getresponse()
+                response.read()
+                if response.status != 200:
+                    raise SystemExit(f"{requests[at].path} answered {response.status}")
+                times.append(1000 * (time.perf_counter() - due))
+        return times
+
+    with ThreadPoolExecutor(clients) as pool:
+        return [each for times in pool.map(client, range(clients)) for each in times]
