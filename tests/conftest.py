@@ -2,13 +2,20 @@ import os
 import shutil
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 from storefront.serving import shown
 from storefront.serving.rebuild import rebuild
 from tests.stores import two_aisle_store
 
-settings.register_profile("quick", deadline=None, derandomize=True, max_examples=40, database=None)
+settings.register_profile(
+    "quick",
+    deadline=None,
+    derandomize=True,
+    max_examples=40,
+    database=None,
+    phases=set(Phase) - {Phase.explain},  # it traces every line, for minutes
+)
 settings.load_profile("quick")
 
 

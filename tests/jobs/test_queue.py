@@ -8,12 +8,18 @@ from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
+from kombu import Connection
 
 from storefront.config.celery import app
+from storefront.customers.models import Customer, Event
 from storefront.jobs import dispatch, queue, scheduler
 from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue, run, run_due
 from storefront.jobs.registry import HANDLERS, Handler
+from storefront.serving.tasks import queue_refreshes
+from tests.api.calls import Caller
+from tests.services import free_port
+from tests.stores import product, two_aisle_store
 
 pytestmark = pytest.mark.django_db
 LONG_AGO = timezone.now() - timedelta(days=100)
@@ -83,6 +89,28 @@ def test_a_lost_message_is_sent_again_but_a_backlog_does_not_multiply(delivered)
             dispatch.send_due()
             Job.objects.filter(pk=job.pk).update(sent_at=LONG_AGO)
         assert delivered() == [job.pk]
+
+
+def test_a_rating_is_saved_while_the_broker_is_down_and_its_work_catches_up(
+    client, delivered, monkeypatch
+):
+    store = two_aisle_store(customers=1)
+    Customer.objects.update(refresh_at=None)
+    monkeypatch.setattr(scheduler, "CHORES", {queue_refreshes: timedelta(seconds=5)})
+    rating = {"customer_id": "c0", "product_id": "rock-1", "event": "rating", "value": 5}
+    with monkeypatch.context() as outage:
+        nowhere = f"redis://127.0.0.1:{free_port()}"
+        outage.setattr(app, "connection_for_write", lambda: Connection(nowhere))
+        assert Caller(store).post("events", [rating]).status_code == 200
+        assert client.post("/shop/feedback/", {"rate": f"{product(store, 'rock-2').pk}:4"}).url
+        scheduler.Scheduler().tick(0)
+    assert Event.objects.filter(kind=Event.Kind.RATING).count() == 2
+    assert delivered() == []
+
+    scheduler.Scheduler().tick(0)
+    (job,) = delivered()
+    run(job)
+    assert Customer.objects.get().refresh_at is None
 
 
 def test_bad_input_fails_a_job_at_once_with_its_message(work):

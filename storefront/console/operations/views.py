@@ -26,7 +26,7 @@ def jobs(request: HttpRequest, state: StoreState) -> HttpResponse:
     running = list(own.filter(state=Job.State.RUNNING).order_by("pk"))
     oldest = waiting.filter(due_at__lte=now).aggregate(at=Min("due_at"))["at"]
     anyone_works = Job.objects.filter(alive_at__gt=now - STALLED_AFTER)
-    auto = state.builds.get("auto")
+    main = state.builds.get("auto") or state.builds.get("best-sellers")
     finished = own.filter(state=Job.State.DONE).exclude(kind="refresh")  # one every few seconds
     return page(
         request,
@@ -37,8 +37,8 @@ def jobs(request: HttpRequest, state: StoreState) -> HttpResponse:
         waiting_count=waiting.count(),
         queue_age=duration(now - oldest) if oldest else "",
         stalled=oldest and oldest < now - STALLED_AFTER and not anyone_works.exists(),
-        snapshot_age=duration(now - auto.snapshot.created_at) if auto else "",
-        snapshot_stale=auto and auto.snapshot.created_at < now - 1.5 * REBUILD_PERIOD,
+        snapshot_age=duration(now - main.snapshot.created_at) if main else "",
+        snapshot_stale=main and main.snapshot.created_at < now - 1.5 * REBUILD_PERIOD,
         builds=[
             (build, duration(now - build.snapshot.created_at)) for build in state.builds.values()
         ],
