@@ -37,7 +37,10 @@ def change(basket_pk: int, product_pk: int, quantity: int) -> None:
 @transaction.atomic
 def merge(guest_basket_pk: int, own_basket_pk: int) -> bool:
     """Moves a guest's lines to a customer's basket. Says whether both held something."""
-    guest, own = locked(guest_basket_pk), locked(own_basket_pk)
+    own = locked(own_basket_pk)
+    guest = Basket.objects.filter(pk=guest_basket_pk).first()
+    if guest is None:  # a double click on "Sign in" has merged it already
+        return False
     brought, kept = guest.quantities, own.quantities
     own.fill(kept | {pk: max(quantity, kept.get(pk, 0)) for pk, quantity in brought.items()})
     guest.delete()

@@ -29,7 +29,9 @@ def username(store: Store, email: str) -> str:
 
 def customer_with(request: HttpRequest, store: Store, name: str, password: str) -> Customer | None:
     user = authenticate(request, username=name, password=password)
-    return user and Customer.objects.filter(store=store, user=user.pk, simulated=False).first()
+    if user is None:
+        return None
+    return Customer.objects.filter(store=store, user=user.pk, simulated=False).first()
 
 
 def email_field() -> forms.EmailField:

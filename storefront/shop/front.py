@@ -1,18 +1,20 @@
 """What every page of one store shares. A process keeps it until the store is touched."""
 
 import zlib
+from collections.abc import Container
 from functools import cached_property
+from itertools import chain, zip_longest
 
 import numpy as np
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from recommender.arrays import Ints
+from recommender.arrays import Ints, top
 from recommender.registry import ENGINES
 from storefront.serving.state import StoreState
-from storefront.shop.aisles import Aisles
+from storefront.shop.aisles import Aisle, Aisles
 from storefront.shop.renown import Renown, read_renown
-from storefront.shop.wares import Wares
+from storefront.shop.wares import Ware, Wares
 
 PAGES = (
     "home browse categories search suggest basket checkout feedback quiz quiz-rate engine "
@@ -21,6 +23,8 @@ PAGES = (
 DEMO_THEMES = ("media", "computers")
 THEMES = ("rose", "forest", "ocean", "plum")
 MOST_IN_MENU = 8
+MOST_FLAGSHIP_DEPARTMENTS = 12
+FLAGSHIPS_EACH = 40
 
 
 class Front:
@@ -43,6 +47,30 @@ class Front:
     @property
     def renown(self) -> Renown:
         return self.state.held(read_renown)
+
+    @cached_property
+    def flagships(self) -> dict[Aisle, list[int]]:
+        """The leading departments' top earners, by primary key. The best department comes first.
+
+        By units alone, a computer store would lead with paper and ink.
+        """
+        shelf, aisles = self.state.shelf, self.aisles
+        takings = (self.renown.popularity + 1) * np.nan_to_num(shelf.price, nan=1)
+        own = [aisle for aisle in aisles.departments if aisle not in aisles.regrouping]
+        members = {aisle: aisles.products(aisle) for aisle in own[:MOST_FLAGSHIP_DEPARTMENTS]}
+        ranked = sorted(members.items(), key=lambda pair: -takings[pair[1]].sum())
+        return {
+            aisle: shelf.pks[places[top(takings[places], FLAGSHIPS_EACH)]].tolist()
+            for aisle, places in ranked
+        }
+
+    def window(self, count: int, without: Container[int] = ()) -> list[Ware]:
+        """Products to decorate with: from each department in turn, then the best known."""
+        best_known = self.renown.best_known(self.offered, count + FLAGSHIPS_EACH)
+        shelves = [[pk for pk in pks if pk not in without] for pks in self.flagships.values()]
+        in_turn = chain(*zip_longest(*shelves), self.state.shelf.pks[best_known].tolist())
+        fresh = [pk for pk in dict.fromkeys(in_turn) if pk and pk not in without]
+        return self.wares.get(fresh[:count])
 
     @cached_property
     def name_ranks(self) -> Ints:

@@ -87,11 +87,14 @@ def _scores(words: Words, columns: Ints) -> np.ndarray:
 
 
 def _ranked(front: Front, relevance: np.ndarray, phrase: str) -> Ints:
-    """Among the best matches, those with the very phrase in their name go first."""
+    """Favours a product of that very name, then a category, then names that hold the phrase."""
     shelf = front.state.shelf
     places = front.offered[relevance[front.offered] > 0]
     merit = relevance[places] * np.log(10 + front.renown.popularity[places])
+    for aisle in front.aisles.stocked:
+        if aisle.name.casefold() in (phrase, f"{phrase}s"):
+            merit[np.isin(places, front.aisles.products(aisle))] *= 8
     for at in top(merit, RERANKED).tolist():
         name = " ".join(WORD.findall(shelf.names[places[at]].casefold()))
-        merit[at] *= 1 + (f" {phrase}" in f" {name}") + 4 * (phrase == name)
+        merit[at] *= 1 + (f" {phrase}" in f" {name}") + 20 * (phrase == name)
     return ints(places[top(merit, len(merit))])

@@ -53,10 +53,10 @@ class Wares:
             self._kept = {}
         kept, pks = self._kept, list(pks)
         if missing := [pk for pk in pks if pk not in kept]:
-            rows = Product.objects.filter(pk__in=missing, store=self.store.pk).values(*COLUMNS)
-            for row in rows:
-                for place in self.shelf.find([row["pk"]]).tolist():
-                    kept[row["pk"]] = self._ware(place, row)
+            found = self.shelf.find(missing)
+            places = dict(zip(self.shelf.pks[found].tolist(), found.tolist(), strict=True))
+            for row in Product.objects.filter(pk__in=places).values(*COLUMNS):
+                kept[row["pk"]] = self._ware(places[row["pk"]], row)
         return [kept[pk] for pk in pks if pk in kept]
 
     def at(self, places: Any) -> list[Ware]:

@@ -31,6 +31,12 @@ def test_a_guests_views_change_the_very_next_page(tab):
     assert suggested(home, "recently-viewed") == ["crime-2", "crime-1", "crime-0"]
 
 
+def test_a_stranger_first_meets_each_departments_top_earner(tab, store):
+    Product.objects.filter(external_id__in=["rock-3", "crime-4"]).update(price=900)
+    store.touch(catalogue=True)
+    assert set(suggested(tab.open(), "for-you")[:2]) == {"rock-3", "crime-4"}
+
+
 def test_a_strip_says_when_it_climbed(tab):
     tab.view(*(f"jazz-{number}" for number in range(10)))
     home = tab.open()
@@ -46,11 +52,13 @@ def test_every_placement_appears_and_no_page_repeats_a_product(tab, store):
         when = {"timestamp": timezone.now() - timedelta(days), "order_id": f"again-{days}"}
         for customer in Customer.objects.all():
             act(store, "purchase", "crime-5", customer.external_id, **when)
+    tab.add("rock-9"), tab.order()
     rebuild(store, ["auto", "linear", "buy-again", "content-profile"])
     pages = [tab.view("rock-0", "jazz-0"), tab.open(), tab.category("Music")]
     pages += [tab.open("search/", q="zebra"), tab.add("jazz-1"), tab.order()]
     for page in pages:
         assert len(cards(page)) == len(set(cards(page)))
+    assert suggested(pages[1], "buy-again") == ["crime-5"]
     assert "jazz-0" not in cards(pages[0]) and "jazz-1" not in cards(pages[4])
     assert [name for name in KINDS if not any(section(page, name) for page in pages)] == ["api"]
 

@@ -150,6 +150,13 @@ def test_back_after_an_htmx_navigation_gets_a_whole_page_that_is_never_cached(ta
     assert "no-store" in response["Cache-Control"] and "HX-Request" in response["Vary"]
 
 
+@pytest.mark.parametrize(
+    "path", ["pictures/{}.svg", "categories/{}/", "products/{}/", "orders/{}/"]
+)
+def test_an_unknown_number_is_not_found(tab, path):
+    assert {tab.open(path.format(number)).status_code for number in (0, 10**30)} == {404}
+
+
 def test_error_pages_need_no_store(db, client):
     assert "There is no such page" in client.get("/nowhere/").text
     assert "on our side" in render_to_string("500.html")

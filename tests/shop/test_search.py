@@ -1,6 +1,6 @@
 import pytest
 
-from storefront.catalogue.models import Product, Store
+from storefront.catalogue.models import Category, Product, Store
 from tests.shop.shopping import Tab, cards, suggested
 
 TITLES = {
@@ -53,3 +53,10 @@ def test_a_search_that_finds_nothing_offers_what_comes_closest(tab):
     page = tab.open("search/", q="heart transplant")
     assert "Nothing matches" in page.text and suggested(page, "no-results") == ["85123A"]
     assert len(suggested(tab.open("search/", q="?!"), "no-results")) == 6
+
+
+def test_a_category_of_that_name_comes_before_products_that_mention_it(tab):
+    hearts = Category.objects.create(store=tab.store, name="Hearts")
+    hearts.products.add(Product.objects.get(external_id="cells"))
+    tab.store.touch(catalogue=True)
+    assert cards(tab.open("search/", q="heart")) == ["cells", "85123A"]

@@ -3,12 +3,14 @@
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 
-from storefront.customers.models import Customer
+from storefront.customers.models import Customer, Event
 from storefront.shop.frame import SeeOther, action, go_back, shop_view
 from storefront.shop.page import Page
 from storefront.shop.visit import Visit
+from storefront.shop.wares import Ware
 
 MOST_PERSONAS = 24
+PURCHASES_SHOWN = 4
 
 
 @shop_view
@@ -20,7 +22,7 @@ def shop_as(visit: Visit) -> HttpResponse:
         if not visit.store.is_demo:
             raise Http404
         personas = simulated.exclude(persona="").order_by("pk")[:MOST_PERSONAS]
-        return Page(visit).render("shop_as.html", personas=personas)
+        return Page(visit).render("shop_as.html", personas=[_described(visit, p) for p in personas])
     wanted = visit.request.POST.get("customer", "")
     customer = simulated.filter(external_id=wanted).first() if wanted.isprintable() else None
     if customer is None:
@@ -40,3 +42,10 @@ def switch_engine(visit: Visit) -> HttpResponse:
     visit.remember("engine", name)
     messages.success(visit.request, f"Now asking {name or 'the store’s own choice of engines'}.")
     return go_back(visit)
+
+
+def _described(visit: Visit, persona: Customer) -> tuple[Customer, list[Ware]]:
+    bought = persona.event_set.filter(kind=Event.Kind.PURCHASE).order_by("-timestamp")
+    pks = bought.values_list("product", flat=True)[: 5 * PURCHASES_SHOWN]
+    wares = [ware for ware in visit.front.wares.get(dict.fromkeys(pks)) if ware.active]
+    return persona, wares[:PURCHASES_SHOWN]

@@ -45,7 +45,7 @@ def feedback(visit: Visit) -> HttpResponse:
 
 def _rate(visit: Visit, ware: Ware, stars: int) -> str:
     visit.record(Event.Kind.RATING, ware.pk, value=rating_of(stars, visit.store.scale))
-    return f"You gave {ware.name} {stars} star{'s' * (stars > 1)}."
+    return f"You gave {stars} star{'s' * (stars > 1)} to {ware.name}."
 
 
 def _dislike(visit: Visit, ware: Ware, _: int) -> str:

@@ -7,37 +7,36 @@ from django.utils.safestring import SafeString
 from recommender.data.events import PURCHASE
 from storefront.catalogue.models import Store
 from storefront.serving.state import store_state
+from storefront.shop.aisles import Aisle
 from storefront.shop.frame import shop_view
 from storefront.shop.front import Front
 from storefront.shop.interests import interests_of, took_quiz
 from storefront.shop.page import Page
 from storefront.shop.visit import Visit
-from storefront.shop.wares import Ware
 
 DEPARTMENT_TILES = 6
 DEPARTMENT_STRIPS = 2
 HERO_PICTURES = 3
 BEST_SELLERS = 12
+FLAGSHIP_BOOST = 100.0
 
 
 def landing(request: HttpRequest) -> HttpResponse:
     slugs = Store.objects.order_by("-is_demo", "-slug").values_list("slug", flat=True)
     fronts = [store_state(slug).held(Front) for slug in slugs]
-    windows = [{"front": f, "store": f.state.store, "wares": shop_window(f)} for f in fronts]
-    demos = {front.theme: front for front in fronts}
-    context = {"windows": windows, "media": demos.get("media"), "computers": demos.get("computers")}
-    for form, theme in (("figure2", "media"), ("figure3", "computers")):
-        context[form] = fronts and demos.get(theme, fronts[0]).state.store.slug
+    windows = [
+        {"front": f, "store": f.state.store, "wares": f.window(HERO_PICTURES)} for f in fronts
+    ]
+    by_theme, first = {front.theme: front for front in fronts}, next(iter(fronts), None)
+    media, computers = by_theme.get("media"), by_theme.get("computers")
+    context = {
+        "windows": windows,
+        "media": media,
+        "computers": computers,
+        "figure2": media or first,
+        "figure3": computers or first,
+    }
     return render(request, "shop/landing.html", context)
-
-
-def shop_window(front: Front) -> list[Ware]:
-    """The best-known products, from different departments if there are enough."""
-    aisles, renown = front.aisles, front.renown
-    leaders = [renown.best_known(aisles.products(a), 1) for a in aisles.departments[:HERO_PICTURES]]
-    leaders.append(renown.best_known(front.offered, HERO_PICTURES))
-    places = dict.fromkeys(place for found in leaders for place in found.tolist())
-    return front.wares.at(list(places)[:HERO_PICTURES])
 
 
 @shop_view
@@ -45,16 +44,15 @@ def home(visit: Visit) -> HttpResponse:
     page, aisles = Page(visit), visit.front.aisles
     interests = interests_of(visit)
     known = bool(len(visit.shopper.history) or visit.who.quantities)
-    context = [] if known else [aisle.pk for aisle in interests]
-    note = "" if known else "Popular right now. It changes as soon as you start looking around."
     advert = page.advert("home")
-    first = page.placement("for-you", note=note if visit.who.personalised else "", context=context)
+    first = page.placement("for-you") if known else _opening_strip(page, interests)
     strips = [*_personal_strips(page), page.placement("promotions")]
-    for aisle in (interests or aisles.departments)[:DEPARTMENT_STRIPS]:
+    for aisle in (interests or list(visit.front.flagships))[:DEPARTMENT_STRIPS]:
         strips.append(page.placement("category", aisle.name, more=aisle.url, context=[aisle.pk]))
     best = [] if aisles.departments else page.best_known(visit.front.offered, BEST_SELLERS)
     return page.render(
         "home.html",
+        hero=page.place(visit.front.window(HERO_PICTURES, without=page.shown)),
         first=first,
         strips=strips,
         advert=advert,
@@ -65,13 +63,23 @@ def home(visit: Visit) -> HttpResponse:
             (aisle, page.best_known(aisles.products(aisle), 1))
             for aisle in aisles.departments[:DEPARTMENT_TILES]
         ],
-        hero=page.best_known(visit.front.offered, HERO_PICTURES),
     )
+
+
+def _opening_strip(page: Page, interests: list[Aisle]) -> SafeString:
+    """For someone with no history: their stated interests, or one flagship a department."""
+    if interests:
+        return page.placement("for-you", context=[aisle.pk for aisle in interests])
+    boosts = {pks[0]: FLAGSHIP_BOOST for pks in page.front.flagships.values()}
+    note = "Popular right now. It changes as soon as you start looking around."
+    return page.placement("for-you", note=note * page.visit.who.personalised, boosts=boosts)
 
 
 def _personal_strips(page: Page) -> list[SafeString]:
     history, viewed = page.visit.shopper.history, page.latest_views()
-    again = page.placement("buy-again") if (history.kind == PURCHASE).any() else SafeString()
+    bought = history.product[history.kind == PURCHASE]
+    staples = page.state.shelf.pks[bought[page.front.renown.rebought[bought]]].tolist()
+    again = page.placement("buy-again", among=staples) if staples else SafeString()
     recent = page.recently_viewed()
     because = [
         page.placement("because-you-viewed", ware.name, like=[ware.pk])
