@@ -86,7 +86,8 @@ def _on(year: int, month: int, day: int, time: str) -> datetime:
 def _worded(text: str) -> datetime:
     """A date without a year falls in the year 1, and is refused."""
     text = re.sub(r"(?:GMT|UTC)(?=[-+])| \(.*\)$", "", text)  # dateutil reverses GMT+1
-    return parser.parse(text, default=datetime(1, 1, 1), dayfirst=False, tzinfos=_zone)
+    moment: datetime = parser.parse(text, default=datetime(1, 1, 1), tzinfos=_zone)
+    return moment
 
 
 def _zone(name: str | None, offset: int | None) -> tzinfo | None:

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice, repeat
 from typing import IO, Any
 
@@ -91,6 +91,7 @@ def _check_extent(sheet_start: bytes) -> None:
 def _sheets(data: bytes) -> list[Grid]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
+    sheet_named = lru_cache(1)(partial(book.get_sheet_by_name, load_merged_cells=False))
     numbers = set[str]()
 
     def text(cell: object) -> str:
@@ -101,7 +102,7 @@ def _sheets(data: bytes) -> list[Grid]:
         return written
 
     def rows(name: str) -> Rows:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = sheet_named(name)
         return (list(map(text, row)) for row in (sheet.iter_rows() if sheet.height else ()))
 
     tops = {name: list(islice(rows(name), TOP_ROWS)) for name in book.sheet_names}

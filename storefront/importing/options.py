@@ -41,7 +41,11 @@ class Source:
             if not paths:
                 raise ValidationError("The folder holds no CSV files or workbooks.")
             limits.check_size(max(each.stat().st_size for each in paths))
-        return [cls(each.name, partial(each.open, "rb")) for each in paths]
+        return [cls(each.name, partial(_opened, each)) for each in paths]
+
+
+def _opened(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _is_table(path: Path) -> bool:

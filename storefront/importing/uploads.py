@@ -24,7 +24,7 @@ PREVIEW_ROWS, PREVIEW_CHARACTERS = 5, 60
 SECONDS_BETWEEN_REPORTS = 0.5
 
 
-def receive(slug: str, files: Sequence[UploadedFile], options: Options) -> Upload:
+def receive(slug: str, files: Sequence["UploadedFile[Any]"], options: Options) -> Upload:
     """Keeps the files, if every one of them is a table."""
     previews = list(map(_preview, files))
     for preview, file in zip(previews, files, strict=True):
@@ -78,7 +78,7 @@ def forget(upload: Upload) -> None:
     upload.delete()
 
 
-def _preview(file: UploadedFile) -> dict[str, Any]:
+def _preview(file: "UploadedFile[Any]") -> dict[str, Any]:
     name = cell_text(file.name or "")[:200]
     with about(name):
         limits.check_size(file.size or 0)

@@ -4,6 +4,7 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from storefront.catalogue.models import OFFERED, Product, Store
+from storefront.importing.formats import recognise
 from storefront.importing.loading import load
 from storefront.importing.readers.order_lines import is_charge
 from tests.importing.files import everything, loaded, rows, skipped, source
@@ -202,6 +203,23 @@ def test_interactions_with_other_common_names_are_events():
 def test_ratings_without_their_event_column_are_never_taken_for_purchases():
     with pytest.raises(ValidationError, match="no known format"):
         loaded("customer_id,product_id,value\n1,a,1\n")
+
+
+def test_a_header_is_not_mistaken_for_a_format_that_it_resembles():
+    formats = {
+        "product_id,name,timestamp,email": "products",
+        "product_id,name,event": "products",
+        "product_id,name,event,timestamp": "events",
+        "Date,SKU,Product name,Qty": "order-lines",
+        "customer_id,item,date": "order-lines",
+        "customer_id,name,email,accepts marketing": "customers",
+        "Customer ID,First Name,Email,Accepts Email Marketing": "shopify-customers",
+        "product_id,price,date": None,
+        "customer_id,product_id,visit_id": None,
+        "id,name,age": None,
+    }
+    told = {header: recognise(header.split(",")) for header in formats}
+    assert {header: format and format.name for header, format in told.items()} == formats
 
 
 def test_unknown_columns_can_be_mapped():

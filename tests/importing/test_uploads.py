@@ -25,7 +25,7 @@ MAPPED = {"product_id": "Artikel", "order_id": "Bon", "quantity": "Menge", "time
 
 def send(client, url, content, **fields):
     file = SimpleUploadedFile("sales.csv", content.encode())
-    return client.post(url, {"files": [file], **fields}, follow=True)
+    return client.post(url, {"tables": [file], **fields}, follow=True)
 
 
 def send_new(client, content=SALES, name="Corner Bakery"):

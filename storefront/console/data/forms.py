@@ -26,24 +26,28 @@ class FilesInput(forms.FileInput):
 class FilesField(forms.FileField):
     widget = FilesInput
 
-    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+    def clean(self, data: Any, initial: Any = None) -> list["UploadedFile[Any]"]:
         if len(data) > limits.MOST_FILES:
             raise ValidationError(f"Upload at most {limits.MOST_FILES} files at a time.")
         return [forms.FileField.clean(self, file) for file in data or [None]]
 
 
 class UploadForm(forms.Form):
-    files = FilesField(
+    tables = FilesField(
+        label="Files",
         help_text="CSV or Excel, also packed as .gz or .zip, "
         f"of up to {limits.LARGEST_FILE // limits.MEGABYTE} MB each. Choose several at once.",
     )
+
+    def __init__(self, *data: Any) -> None:
+        super().__init__(*data, label_suffix="")
 
     def options(self) -> Options:
         return Options()
 
 
 class NewStoreForm(UploadForm):
-    field_order = ["name", "currency", "time_zone", "files"]
+    field_order = ["name", "currency", "time_zone", "tables"]
 
     name = forms.CharField(max_length=100, help_text="Its address is made from this.")
     currency = forms.CharField(

@@ -120,9 +120,9 @@ def export(request: HttpRequest, state: StoreState, what: str) -> StreamingHttpR
 
 def _receive(slug: str, form: UploadForm) -> Upload | None:
     try:
-        return uploads.receive(slug, form.cleaned_data["files"], form.options())
+        return uploads.receive(slug, form.cleaned_data["tables"], form.options())
     except ValidationError as error:
-        form.add_error("files", error)
+        form.add_error("tables", error)
         return None
 
 

@@ -4,10 +4,11 @@ import polars as pl
 
 from storefront.customers.models import Event
 from storefront.importing import kinds
-from storefront.importing.batch import Batch, Record, as_events
+from storefront.importing.batch import Batch, as_events
 from storefront.importing.cells import Unreadable
 from storefront.importing.paths import parse_links, parse_paths
 from storefront.importing.sheet import Sheet
+from storefront.importing.writers.records import Record
 
 PRODUCT_NAME = kinds.text(500)
 CUSTOMER_NAME = kinds.text(200)

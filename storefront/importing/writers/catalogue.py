@@ -71,7 +71,7 @@ def write_further_parents(store: Store, links: list[tuple[str, str]], tally: Tal
             tally.notes.append(f"{child!r} was not put under {parent!r}: that is a cycle.")
             continue
         upward.add_edge(pks[child], pks[parent])
-        link = {"from_category_id": pks[child], "to_category_id": pks[parent]}
+        link: Record = {"from_category_id": pks[child], "to_category_id": pks[parent]}
         tally.count("categories", updated=further.objects.get_or_create(**link)[1])
 
 

@@ -63,6 +63,8 @@ def _offset(customers: list[int]) -> None:
             if not given_back.timestamp or _in_time(event)[0] <= given_back.timestamp:
                 taken = min(owed, left[event])
                 owed, left[event] = owed - taken, left[event] - taken
+            if not owed:
+                break
     changes = [
         (kept, _bought(event) - kept, event.pk)
         for event, kept in left.items()
