@@ -14,7 +14,6 @@ from recommender.query import Query
 OWN_PRODUCTS = 20
 OTHER_PRODUCTS = 60
 MOST_CUSTOMERS = 1_500
-LONGEST_PERIOD = 14
 FAINTEST = 1e-5
 
 
@@ -69,10 +68,16 @@ class Calibration:
         return [np.ones(1), np.log(clipped / (1 - clipped)), dearness, scores <= 0]
 
 
-def period_of(data: Dataset) -> float:
-    """Trading days: a fortnight, or as much more as holds a twentieth of the events."""
-    enough = np.quantile(data.events.age, 0.05) if len(data.events) else 0
-    return float(max(min(LONGEST_PERIOD, data.span / 4), enough))
+def popular_chances(data: Dataset) -> Floats:
+    """For a shopper of whom nothing is known: the share of recent visits that chose each product.
+
+    It has a last cell for a product that the data set lacks. Each is given half a sale.
+    """
+    events = data.events
+    faded = np.exp2(-events.age.astype(float) / data.period)
+    visits = faded[np.unique(events.session, return_index=True)[1]].sum()
+    chosen = data.strongest(events.session, faded * (data.interest >= 1))
+    return (np.bincount(chosen.indices, chosen.data, data.n_products + 1) + 0.5) / (visits + 1)
 
 
 def past_trials(data: Dataset, fit: Callable[[Dataset], Engine], promoted: Ints) -> Trials:
@@ -80,7 +85,7 @@ def past_trials(data: Dataset, fit: Callable[[Dataset], Engine], promoted: Ints)
 
     Each is tried on their own best products, and on some promoted and some random ones.
     """
-    period, rng = period_of(data), np.random.default_rng(0)
+    period, rng = data.period, np.random.default_rng(0)
     earlier = data.before(period)
     visits, sales = _outcomes(data, period)
     returned = np.intersect1d(np.flatnonzero(visits), earlier.events.customer)

@@ -6,7 +6,13 @@ import numpy as np
 
 from recommender import registry
 from recommender.arrays import Floats, Ints, positions
-from recommender.planning.chances import OWN_PRODUCTS, Calibration, past_trials, scores_of
+from recommender.planning.chances import (
+    OWN_PRODUCTS,
+    Calibration,
+    past_trials,
+    popular_chances,
+    scores_of,
+)
 from recommender.query import Query
 from storefront.campaigns.models import RevenuePlan
 from storefront.customers.models import Customer
@@ -46,6 +52,8 @@ def options(
         scores[row] = _scores(shopper, model, places[row])
     calibration = _calibration(model, plan, promoted)
     chances = calibration.chances(scores, np.append(state.shelf.price, np.nan)[places])
+    unknown = ~scores.any(axis=1)
+    chances[unknown] = popular_chances(model.frame.data)[model.frame.to_data[places[unknown]]]
     return Options(places, chances.astype(np.float32), usual)
 
 

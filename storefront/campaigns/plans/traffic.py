@@ -8,7 +8,6 @@ from django.db.models import Count, Min
 from django.utils import timezone
 
 from recommender.arrays import Floats, Ints, positions, top
-from recommender.planning.chances import period_of
 from storefront.campaigns.days import DAY
 from storefront.campaigns.models import RevenuePlan
 from storefront.campaigns.plans.serving import ANYONE
@@ -56,7 +55,7 @@ def forecast(plan: RevenuePlan, frame: Frame) -> Traffic:
 def _visits_a_day(frame: Frame) -> Floats:
     """For guests and then each customer, with older visits fading."""
     data = frame.data
-    events, memory = data.events, max(2 * period_of(data), 1)
+    events, memory = data.events, max(2 * data.period, 1)
     first = np.unique(events.session, return_index=True)[1]
     faded = np.exp(-events.age[first].astype(float) / memory)
     days = memory * -np.expm1(-max(data.span, 1) / memory)
