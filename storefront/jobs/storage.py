@@ -26,7 +26,8 @@ class DatabaseStorage(Storage):
 
     def _open(self, name: str, mode: str = "rb") -> File[Any]:
         chunks = FileChunk.objects.filter(name=name).order_by("number")
-        copy = SpooledTemporaryFile(CHUNK_BYTES, dir=settings.IRA_HOME / "scratch")  # noqa: SIM115
+        scratch = str(settings.IRA_HOME / "scratch")
+        copy = SpooledTemporaryFile(CHUNK_BYTES, dir=scratch)  # noqa: SIM115
         try:
             for number in range(chunks.count() or 1):
                 copy.write(chunks.get(number=number).data)

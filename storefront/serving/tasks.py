@@ -9,7 +9,7 @@ from storefront.customers.models import Customer
 from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue
 from storefront.jobs.registry import every, handler
-from storefront.serving import upkeep  # noqa: F401 (it registers its chores)
+from storefront.serving import evaluation_tasks, upkeep  # noqa: F401 (they register their jobs)
 from storefront.serving.models import Build, Snapshot
 from storefront.serving.snapshot_files import is_intact
 
