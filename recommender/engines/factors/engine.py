@@ -12,14 +12,17 @@ from recommender.arrays import Floats, Ints, Sparse, compact, floats, unit_rows,
 from recommender.data.dataset import Dataset
 from recommender.decomposition import leading_axes
 from recommender.engines.base import Config, Engine
+from recommender.engines.baseline import Baseline
 from recommender.engines.evidence import Contributions, Part
-from recommender.engines.factors.gibbs import IMAGINED_RATINGS, Draw, draws
+from recommender.engines.factors.gibbs import IMAGINED_RATINGS, Draw, Side, draws
+from recommender.kernels import on_all_cores
 from recommender.query import Query
 from recommender.scores import NO_SCORES, Basis, Scores
 
 WARM_UP = 30
 BLOCKS = 6
-AXES = 30
+CHAINS = 2
+AXES = 60
 LEAST_RATINGS = 20
 LEAST_RATERS = 3
 
@@ -27,7 +30,7 @@ LEAST_RATERS = 3
 class FactorsConfig(Config):
     factors: int = Field(12, ge=1, le=64, description="How many dimensions taste has.")
     draws: int = Field(
-        120, ge=BLOCKS, le=2_000, description="Samples averaged. More are steadier and slower."
+        180, ge=BLOCKS, le=2_000, description="Samples averaged. More are steadier and slower."
     )
 
 
@@ -65,15 +68,25 @@ class Factors(Engine):
         rated = unit_rows(with_values(ratings, 1))
         axes = leading_axes(rated, AXES, seed)
         axes /= np.sqrt(((rated @ axes) ** 2).mean()) or 1
-        chain = draws(
-            with_values(ratings, (ratings.data - mean) / spread),
-            _described(rated @ axes, np.diff(ratings.indptr)),
-            _product_features(data, seed),
-            config.factors,
-            seed,
-        )
-        settled = islice(chain, WARM_UP, None)
-        blocks = [_averaged(islice(settled, config.draws // BLOCKS)) for _ in range(BLOCKS)]
+        standard = with_values(ratings, (ratings.data - mean) / spread)
+        sides = [
+            (standard, _described(rated @ axes, np.diff(ratings.indptr))),
+            (compact(standard.T), _product_features(data, seed)),
+        ]
+
+        def chain(number: int) -> list[list[Floats]]:
+            rng = np.random.default_rng([seed, number])
+            customers, products = (Side(*side, config.factors + 1, rng) for side in sides)
+            if number % 2:
+                # On sparse ratings a chain is slow to find that customers differ in how far they
+                # follow the general opinion, so every other one starts from that.
+                products.vectors[:, 1] = Baseline.fit(data).product_bias[:-1] * 1.8 / spread
+            settled = islice(draws(customers, products), WARM_UP, None)
+            return [
+                _averaged(islice(settled, config.draws // BLOCKS)) for _ in range(BLOCKS // CHAINS)
+            ]
+
+        blocks = [block for found in on_all_cores(chain, range(CHAINS)) for block in found]
         products, squares, steadiness, slopes, precision = map(floats, zip(*blocks, strict=True))
         doubt = (squares - products**2).clip(0)
         raters = np.bincount(ratings.indices, minlength=data.n_products)

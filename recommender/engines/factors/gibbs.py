@@ -1,12 +1,11 @@
 """Gibbs sampling for rating = mean + biases + customer factors · product factors."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
-from recommender.arrays import Floats, Ints, Sparse, compact, floats
+from recommender.arrays import Floats, Ints, Sparse, floats
 from recommender.kernels import kernel
 
 IMAGINED_RATINGS = 12  # how firmly a row's steadiness is held to the usual
@@ -25,7 +24,7 @@ class Side:
         self.known = features[self.rated]
         strengths, self.axes = np.linalg.eigh(np.float64(self.known.T @ self.known))
         self.strengths = strengths.clip(0)[:, None]
-        self.vectors = floats(rng.normal(0, 0.1, (len(features), width)))
+        self.vectors = floats(rng.normal(0, 0.3, (len(features), width)))
         self.slopes = np.zeros((features.shape[1], width))
         self.precision = np.full(width, 10.0)
         self.slope_precision = np.full(width, 100.0)
@@ -64,30 +63,17 @@ class Draw:
     precision: Floats  # of the customers' prior
 
 
-def draws(
-    ratings: Sparse, customer_features: Floats, product_features: Floats, factors: int, seed: int
-) -> Iterator[Draw]:
+def draws(customers: Side, products: Side) -> Iterator[Draw]:
     """An endless chain, for ratings of mean 0 and variance 1."""
-    rng, *streams = np.random.default_rng(seed).spawn(3)
-    customers = Side(ratings, customer_features, factors + 1, streams[0])
-    products = Side(compact(ratings.T), product_features, factors + 1, streams[1])
     sharpness = 1.5
-    with ThreadPoolExecutor(1) as helper:
-        while True:
-            # A side's prior depends on that side alone, so it is drawn while the other one moves.
-            prior = helper.submit(products.draw_prior)
-            customers.draw_vectors(products, sharpness)
-            prior.result()
-            prior = helper.submit(customers.draw_prior)
-            error = products.draw_vectors(customers, sharpness)
-            prior.result()
-            sharpness = rng.gamma(1 + ratings.nnz / 2, 1 / (1 + error / 2))
-            yield Draw(
-                products.vectors,
-                sharpness * products.steadiness,
-                customers.slopes,
-                customers.precision,
-            )
+    while True:
+        customers.draw_vectors(products, sharpness)
+        customers.draw_prior()
+        products.draw_prior()
+        error = products.draw_vectors(customers, sharpness)
+        sharpness = products.rng.gamma(1 + products.ratings.nnz / 2, 1 / (1 + error / 2))
+        steadiness = sharpness * products.steadiness
+        yield Draw(products.vectors, steadiness, customers.slopes, customers.precision)
 
 
 def _precision(rng: np.random.Generator, values: Floats, imagined_variance: float = 0.1) -> Floats:
