@@ -15,18 +15,20 @@ PREPARE = """
 import json
 from django.contrib.auth.models import User
 from django.test import Client
-from storefront.customers.models import Customer, Event
+from storefront.customers.models import Customer
 from storefront.serving.prestore import most_recent_customers, prestore
 from storefront.serving.state import store_state
 state = store_state({slug!r})
 pks = most_recent_customers(state)[:2000]
 prestore(state, pks)
+staff, _ = User.objects.get_or_create(username="bench", is_staff=True, is_superuser=True)
 client = Client()
-client.force_login(User.objects.get_or_create(username="bench", is_staff=True, is_superuser=True)[0])
-sold = state.frame.to_shelf[state.frame.data.events.product[:: 1 + len(state.frame.data.events) // 20000]]
+client.force_login(staff)
+shelf, chosen = state.shelf, state.frame.data.events.product
+sample = state.frame.to_shelf[chosen[:: 1 + len(chosen) // 20000]]
 print(json.dumps({{
     "customers": list(Customer.objects.filter(pk__in=pks).values_list("external_id", flat=True)),
-    "products": [(state.shelf.ids[at], state.shelf.names[at]) for at in sold if state.shelf.offered[at]],
+    "products": [(shelf.ids[at], shelf.names[at]) for at in sample if shelf.offered[at]],
     "session": client.cookies["sessionid"].value,
 }}))
 """
@@ -90,7 +92,7 @@ class Store:
         return cookies, median(cards)
 
     def measure(self, console: bool = False) -> dict[str, float]:
-        """Prints the rows, and returns some median times in ms. Events come last: they outdate lists."""
+        """Prints rows, and returns some median times in ms. Events go last: they outdate lists."""
         port = self.node.port
         baseline = rate(port, [Request("/api/v1/stores/baseline/")])
 
