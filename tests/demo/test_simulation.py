@@ -53,6 +53,12 @@ def test_one_seed_gives_one_year():
     assert simulate.__wrapped__("media", 20)[1] == simulate.__wrapped__("media", 20)[1]
 
 
+@pytest.mark.parametrize("slug", STORES)
+def test_many_orders_hold_several_products(slug):
+    orders = Counter(act.when for _, acts in simulate(slug)[1] for act in done(acts, "purchase"))
+    assert mean(lines > 1 for lines in orders.values()) > 0.3
+
+
 def test_most_media_shoppers_rate_twenty_titles():
     assert mean(len(done(acts, "rating")) >= 20 for _, acts in simulate("media")[1]) > 0.8
 

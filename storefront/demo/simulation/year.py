@@ -1,6 +1,7 @@
 """One shopper's year of visits, orders and ratings."""
 
 from bisect import insort
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import accumulate
@@ -57,7 +58,7 @@ class Year:
         return visits
 
     def _browse(self, visit: Visit) -> list[Ware]:
-        """Compares a few products of one kind, and returns the one to buy, if any."""
+        """Compares a few products of one kind, and returns what to buy, if anything."""
         category = self._notice(visit.start).category
         if self.person.persona and not self.owned:
             category = next(iter(self.person.likes))  # what their description leads with
@@ -66,10 +67,16 @@ class Year:
         for ware in seen:
             self._do(visit, "view", ware)
         if seen and self.rng.random() < self._chance_of_buying(seen[-1]):
-            return seen[-1:]
+            return list(dict.fromkeys([seen[-1], *self._extras(visit.start)]))
         if seen and self.rng.random() < ABANDONED:
             self._do(visit, "basket", seen[-1])
         return []
+
+    def _extras(self, when: datetime) -> Iterator[Ware]:
+        while self.rng.random() < self.habits.adding:
+            ware = self._notice(when)
+            if not ware.series and ware not in self.owned and self._chance_of_buying(ware):
+                yield ware
 
     def _chance_of_buying(self, ware: Ware) -> float:
         if self.person.opinion(ware) < 2.5 or not self._has_use_for(ware):
@@ -82,7 +89,7 @@ class Year:
         return not ware.fits or any(mine.series in ware.fits for mine in self.owned)
 
     def _buy(self, visit: Visit, wanted: list[Ware]) -> None:
-        basket, later = list(wanted), []
+        basket, later = list(wanted), list[Ware]()
         for ware in basket:  # it grows, since a companion may have companions of its own
             if not any(act.product == ware.id for act in visit.acts) and ware not in self.owned:
                 self._do(visit, "view", ware)
