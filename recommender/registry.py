@@ -10,25 +10,38 @@ from recommender.engines.base import Engine
 from recommender.engines.base import config_type as config_type
 from recommender.engines.best_sellers import BestSellers
 from recommender.engines.buy_again import BuyAgain
-from recommender.engines.chapter_engines import CHAPTER_ENGINES
+from recommender.engines.content_profile.engine import ContentProfile
+from recommender.engines.demographic.engine import Demographic
 from recommender.engines.factors.engine import Factors
+from recommender.engines.horting.engine import Horting
+from recommender.engines.item_knn import ItemKnn
 from recommender.engines.linear import Linear
-from recommender.engines.report_engines import REPORT_ENGINES
+from recommender.engines.peers.content_peers import ContentPeers
+from recommender.engines.peers.product_peers import ProductPeers
+from recommender.engines.rules.engine import Rules
 from recommender.engines.sequence import Sequence
+from recommender.engines.user_knn.engine import UserKnn
 
-ENGINES: dict[str, type[Engine]] = {
-    engine.name: engine
-    for engine in (
-        Auto,
-        *REPORT_ENGINES,
-        *CHAPTER_ENGINES,
-        BestSellers,
-        Factors,
-        Linear,
-        Sequence,
-        BuyAgain,
-    )
-}
+_ALL: list[type[Engine]] = [
+    Auto,
+    # The report's
+    Horting,
+    ProductPeers,
+    ContentPeers,
+    # The chapter's
+    Demographic,
+    UserKnn,
+    ItemKnn,
+    Rules,
+    ContentProfile,
+    BestSellers,
+    # Beyond the papers
+    Factors,
+    Linear,
+    Sequence,
+    BuyAgain,
+]
+ENGINES = {engine.name: engine for engine in _ALL}
 
 
 def fit(name: str, data: Dataset, options: Mapping[str, object] = {}, seed: int = 0) -> Engine:

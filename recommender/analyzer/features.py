@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recommender.analyzer.signals import FIXED_WEIGHTS, Heard, Signals
-from recommender.arrays import Floats, Ints, floats, positions
+from recommender.analyzer.facts import N_FACTS
+from recommender.analyzer.signals import FIXED_WEIGHTS, Heard, Signal, Signals
+from recommender.arrays import Floats, Ints, floats, ints, positions
 from recommender.data.events import History
 from recommender.engines.buy_again import Purchases
 from recommender.query import Query
@@ -14,6 +15,12 @@ SHORTLIST = 200
 CATEGORY_FEATURES = 5
 OWN_FEATURES = 10
 SHOPPER_FEATURES = 7
+
+# A source of evidence is a signal, or the category.
+N_SIGNALS = CATEGORY = len(Signal)
+N_SOURCES = N_SIGNALS + 1
+RELATIVE = slice(N_SIGNALS, 2 * N_SIGNALS)
+BY_CATEGORY = slice(RELATIVE.stop, RELATIVE.stop + CATEGORY_FEATURES)
 
 
 @dataclass(frozen=True)
@@ -38,14 +45,15 @@ def shortlist(signals: Signals, query: Query, heard: Heard) -> Shortlist:
     open_rows = np.flatnonzero(is_open[:-1])
     chosen, others = _best(open_rows, fixed, SHORTLIST)
     # Products that were not on offer stay listed, since they may return, but take nobody's place.
-    offered = np.count_nonzero(signals.data.catalogue.offered[tally.products[chosen]])
+    offered = int(signals.data.catalogue.offered[tally.products[chosen]].sum())
     if offered < 0.9 * len(chosen):
         chosen, others = _best(open_rows, fixed, SHORTLIST * len(chosen) // max(offered, 25))
     products, totals = tally.products[chosen], tally.totals(chosen)
-    blocks = [totals, totals / peaks, signals.facts.table[products]]
+    blocks = [totals, totals / peaks]
     blocks += [
         _by_category(signals, query, heard, products),
         _of_shopper(signals, query, heard, products),
+        signals.facts.table[products],
     ]
     if query.repeats and not query.in_visit:
         blocks.append(_own(signals, query.history, heard.purchases, products))
@@ -54,6 +62,13 @@ def shortlist(signals: Signals, query: Query, heard: Heard) -> Shortlist:
     return Shortlist(
         products, chosen, fixed[chosen], features, tally.products[others], fixed[others]
     )
+
+
+def column_sources(n_features: int) -> Ints:
+    """The source of evidence that each feature belongs to, or -1."""
+    sources = [*Signal, *Signal, *[CATEGORY] * CATEGORY_FEATURES, *[-1] * SHOPPER_FEATURES]
+    sources += [Signal.POPULAR] * N_FACTS + [Signal.AGAIN] * OWN_FEATURES
+    return ints(sources[:n_features])
 
 
 def _best(rows: Ints, values: Floats, count: int) -> tuple[Ints, Ints]:
@@ -65,20 +80,20 @@ def _best(rows: Ints, values: Floats, count: int) -> tuple[Ints, Ints]:
 def _by_category(signals: Signals, query: Query, heard: Heard, products: Ints) -> Floats:
     facts = signals.facts
     table = np.zeros((len(products), CATEGORY_FEATURES), np.float32)
-    size, shelves = len(facts.shelf_share), facts.shelf[products]
+    size, categories = len(facts.category_share), facts.category[products]
     if size == 1:
         return table
     if len(heard.liked):
         history = query.history
-        own, age = facts.shelf[history.product], history.age / signals.period
-        often = np.bincount(own, np.exp2(-age / 12), size)[shelves]
+        own, age = facts.category[history.product], history.age / signals.period
+        often = np.bincount(own, np.exp2(-age / 12), size)[categories]
         table[:, 0] = often
-        table[:, 1] = np.bincount(own, np.exp2(-age), size)[shelves]
-        table[:, 2] = np.bincount(facts.shelf[heard.liked], heard.liking, size)[shelves]
-        table[:, 3] = (often + 0.5) / (len(own) * facts.shelf_share[shelves] + 0.5)
+        table[:, 1] = np.bincount(own, np.exp2(-age), size)[categories]
+        table[:, 2] = np.bincount(facts.category[heard.liked], heard.liking, size)[categories]
+        table[:, 3] = (often + 0.5) / (len(own) * facts.category_share[categories] + 0.5)
     if query.in_visit:
         trail, weights = signals.sequence.trail(query)
-        table[:, 4] = np.bincount(facts.shelf[trail], weights, size)[shelves]
+        table[:, 4] = np.bincount(facts.category[trail], weights, size)[categories]
     return table
 
 

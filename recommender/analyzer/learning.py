@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recommender.analyzer.blends import LearnedBlend
 from recommender.analyzer.lessons import joined, quality, replay
 from recommender.analyzer.ranker import Lessons, Network, Scaling
 from recommender.analyzer.signals import Signal, Signals
@@ -23,17 +24,11 @@ LEADING = 10
 
 
 @dataclass(frozen=True)
-class Blend:
-    scaling: Scaling
-    network: Network
-
-
-@dataclass(frozen=True)
 class Verdict:
     """What the analyzer chose for one situation. Figures are NDCG@10 on the last period."""
 
     reason: str
-    blend: Blend | None = None  # None stands for the fixed blend
+    blend: LearnedBlend | None = None  # None stands for the fixed blend
     popularity: float = 1  # how many times its usual weight the fixed blend gives to best sellers
     cases: int = 0
     learned: float | None = None
@@ -101,7 +96,8 @@ def _judge(cuts: list[Lessons], rng: np.random.Generator) -> Verdict:
     latest_twice = np.concatenate([useful, useful[useful < sizes[0]]])
     network = network.trained(inputs, lessons, _epochs(latest_twice, rng, 0.4))
     reason = "The learned blend beat the fixed one and recent best sellers on the last period."
-    return Verdict(reason, Blend(scaling, network), 1, *figures)
+    blend = LearnedBlend.of(scaling, network, lessons.features.shape[-1])
+    return Verdict(reason, blend, 1, *figures)
 
 
 def _epochs(requests: Ints, rng: np.random.Generator, share: float = 1) -> Ints:

@@ -23,11 +23,11 @@ class Tally:
         return self._products[: self.count]
 
     def totals(self, rows: Ints) -> Floats:
-        return self._cells[rows, 0]
+        return floats(self._cells[rows, 0])
 
     def givers(self, rows: Ints, signals: Ints) -> Ints:
         """The matrix row that gave each cell the most, or -1."""
-        return self._cells[rows, 2, signals].astype(np.int32) - 1
+        return ints(self._cells[rows, 2, signals] - 1)
 
     def rows(self, products: Ints) -> Ints:
         """-1 for a product that has none."""

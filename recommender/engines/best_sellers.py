@@ -19,7 +19,7 @@ HALF_LIVES_PER_HISTORY = 40
 
 class BestSellersConfig(Config):
     half_life: float = Field(
-        0,
+        default=0,
         ge=0,
         description="Trading days after which a sale counts half. "
         "0 takes a fortieth of the store's history, and at least a week.",

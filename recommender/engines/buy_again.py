@@ -19,7 +19,7 @@ IMAGINED_BUYERS = 5
 
 class BuyAgainConfig(Config):
     half_life: float = Field(
-        0,
+        default=0,
         ge=0,
         description="Trading days after which a purchase counts half. 0 follows the store's pace.",
     )

@@ -24,14 +24,18 @@ TAIL_NEIGHBOURS = 20
 
 
 class LinearConfig(Config):
-    ridge: float = Field(150, ge=1, description="Higher values trust rare coincidences less.")
+    ridge: float = Field(
+        default=150, ge=1, description="Higher values trust rare coincidences less."
+    )
     products: int = Field(
-        3_500,
+        default=3_500,
         ge=2,
         le=10_000,
         description="How many of the most active products are solved jointly.",
     )
-    neighbours: int = Field(200, ge=1, le=2_000, description="Weights kept for each product.")
+    neighbours: int = Field(
+        default=200, ge=1, le=2_000, description="Weights kept for each product."
+    )
 
 
 @dataclass(frozen=True)

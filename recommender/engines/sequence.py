@@ -23,10 +23,14 @@ SESSION_PRODUCTS = 100
 
 
 class SequenceConfig(Config):
-    window: int = Field(6, ge=1, le=20, description="How many steps ahead a follower may be.")
-    visits: int = Field(100, ge=1, le=2_000, description="How many similar visits are consulted.")
+    window: int = Field(
+        default=6, ge=1, le=20, description="How many steps ahead a follower may be."
+    )
+    visits: int = Field(
+        default=100, ge=1, le=2_000, description="How many similar visits are consulted."
+    )
     fading: float = Field(
-        0.6, gt=0, le=1, description="The weight of a view, relative to the one after it."
+        default=0.6, gt=0, le=1, description="The weight of a view, relative to the one after it."
     )
 
 

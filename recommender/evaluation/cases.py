@@ -96,13 +96,13 @@ class Cut:
         query = (
             Query.of_customer(self.past, customer) if customer >= 0 and rng.integers(2) else Query()
         )
-        rest, gains = products[given:], np.ones(len(products) - given)
+        rest, gains = products[given:], floats(np.ones(len(products) - given))
         if situation is Situation.BASKET:
             query = replace(query, basket=products[:given])
         else:
             query = replace(query, viewed=products[:given])
-            rest, gains = rest[:3], (LATER_VIEWS ** np.arange(len(rest)))[:3]
+            rest, gains = rest[:3], floats(LATER_VIEWS ** np.arange(len(rest)))[:3]
         allowed = np.flatnonzero(~np.isin(rest, query.excluded))
         if len(allowed):
             order = allowed[np.argsort(rest[allowed])]
-            yield Case(query, rest[order], floats(gains[order]))
+            yield Case(query, rest[order], gains[order])

@@ -28,9 +28,12 @@ LEAST_RATERS = 3
 
 
 class FactorsConfig(Config):
-    factors: int = Field(12, ge=1, le=64, description="How many dimensions taste has.")
+    factors: int = Field(default=12, ge=1, le=64, description="How many dimensions taste has.")
     draws: int = Field(
-        180, ge=BLOCKS, le=2_000, description="Samples averaged. More are steadier and slower."
+        default=180,
+        ge=BLOCKS,
+        le=2_000,
+        description="Samples averaged. More are steadier and slower.",
     )
 
 
