@@ -10,7 +10,7 @@ from recommender.data.dataset import Dataset
 from recommender.engines.baseline import Baseline
 from recommender.engines.buy_again import BuyAgain
 
-N_FACTS = 22
+N_FACTS = 21
 POPULAR_PRODUCTS = 300
 
 
