@@ -23,7 +23,14 @@ def unguarded(text: str) -> str:
     return text[1:] if text.startswith("'") and FORMULA.match(text) else text
 
 
+def use_utf8(output: object) -> None:
+    """Whatever the locale, since a name may be in any script."""
+    if isinstance(output, io.TextIOWrapper) and output.encoding.lower() != "utf-8":
+        output.reconfigure(encoding="utf-8", errors="replace")
+
+
 def write_csv(output: Output, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    use_utf8(output)
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(map(guarded, header))
     writer.writerows(map(guarded, row) for row in rows)

@@ -1,3 +1,5 @@
+import io
+
 import pytest
 from django.core.management import CommandError, call_command
 
@@ -34,6 +36,18 @@ def test_a_folder_is_loaded_reported_and_exported(folder, capsys):
     assert Store.objects.values_list("name", "currency").get() == ("My Shop", "EUR")
     call_command("export", "my-shop", "products")
     assert capsys.readouterr().out.splitlines()[1] == "1,Café,,,,,,true,"
+
+
+def test_reports_and_exports_are_utf8_in_an_ascii_locale(folder, monkeypatch):
+    (folder / "a.csv").write_text("product_id,event\n1,view\n1,aimé\n", encoding="utf-8")
+    for command, word in (
+        (["load", "shop", folder], "aimé"),
+        (["export", "shop", "products"], "Café"),
+    ):
+        monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
+        call_command(*command)
+        terminal.flush()
+        assert word.encode() in terminal.buffer.getvalue()
 
 
 def test_loading_news_into_a_store_queues_its_rebuild(folder):

@@ -1,8 +1,6 @@
 """Tells a file's format from its header. `readers` gives the fields their meaning."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 from django.core.exceptions import ValidationError
 

@@ -1,4 +1,3 @@
-import io
 import sys
 from argparse import ArgumentParser
 from typing import Any
@@ -18,6 +17,4 @@ class Command(IraCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         store = Store.named(options["store"])
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", newline="")
         write_csv(sys.stdout, *EXPORTS[options["what"]](store))

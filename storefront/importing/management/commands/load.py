@@ -1,3 +1,4 @@
+import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -16,6 +17,7 @@ from storefront.importing.formats import FORMATS
 from storefront.importing.loading import load
 from storefront.importing.options import Options, Source
 from storefront.importing.report import OUTCOMES, Report, write_skipped
+from storefront.importing.spreadsheets import use_utf8
 from storefront.importing.tables import about
 from storefront.jobs.queue import enqueue
 
@@ -49,6 +51,7 @@ class Command(IraCommand):
             raise ValidationError(f"--skipped needs a new file in a folder that exists: {path}")
         existed = Store.objects.filter(slug=slug).exists()
         reports = _load_with_bar(slug, sources, given)
+        use_utf8(sys.stdout)
         for report in reports:
             self.stdout.write("\n  ".join(_lines(report.summary())))
         if path:
