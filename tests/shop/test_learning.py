@@ -31,12 +31,6 @@ def test_a_guests_views_change_the_very_next_page(tab):
     assert suggested(home, "recently-viewed") == ["crime-2", "crime-1", "crime-0"]
 
 
-def test_a_stranger_first_meets_each_departments_top_earner(tab, store):
-    Product.objects.filter(external_id__in=["rock-3", "crime-4"]).update(price=900)
-    store.touch(catalogue=True)
-    assert set(suggested(tab.open(), "for-you")[:2]) == {"rock-3", "crime-4"}
-
-
 def test_a_strip_says_when_it_climbed(tab):
     tab.view(*(f"jazz-{number}" for number in range(10)))
     home = tab.open()

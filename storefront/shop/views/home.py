@@ -18,7 +18,6 @@ DEPARTMENT_TILES = 6
 DEPARTMENT_STRIPS = 2
 HERO_PICTURES = 3
 BEST_SELLERS = 12
-FLAGSHIP_BOOST = 100.0
 
 
 def landing(request: HttpRequest) -> HttpResponse:
@@ -67,12 +66,11 @@ def home(visit: Visit) -> HttpResponse:
 
 
 def _opening_strip(page: Page, interests: list[Aisle]) -> SafeString:
-    """For someone with no history: their stated interests, or one flagship a department."""
+    """For someone with no history: their stated interests, or what is popular."""
     if interests:
         return page.placement("for-you", context=[aisle.pk for aisle in interests])
-    boosts = {pks[0]: FLAGSHIP_BOOST for pks in page.front.flagships.values()}
     note = "Popular right now. It changes as soon as you start looking around."
-    return page.placement("for-you", note=note * page.visit.who.personalised, boosts=boosts)
+    return page.placement("for-you", note=note * page.visit.who.personalised)
 
 
 def _personal_strips(page: Page) -> list[SafeString]:
