@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from recommender.arrays import Floats, Ints, Sparse, ints, sparse, top
+from recommender.arrays import Floats, Ints, Sparse, floats, ints, sparse, top
 from recommender.data.dataset import Dataset
 from recommender.engines.base import Engine
 from recommender.query import Query
@@ -77,7 +77,8 @@ def popular_chances(data: Dataset) -> Floats:
     faded = np.exp2(-events.age.astype(float) / data.period)
     visits = faded[np.unique(events.session, return_index=True)[1]].sum()
     chosen = data.strongest(events.session, faded * (data.interest >= 1))
-    return (np.bincount(chosen.indices, chosen.data, data.n_products + 1) + 0.5) / (visits + 1)
+    sales = np.bincount(chosen.indices, chosen.data, data.n_products + 1)
+    return floats((sales + 0.5) / (visits + 1))
 
 
 def past_trials(data: Dataset, fit: Callable[[Dataset], Engine], promoted: Ints) -> Trials:

@@ -118,7 +118,9 @@ def _close_calls(priced: Floats, taken: Mask, places: int) -> Mask:
         columns = np.arange(priced.shape[1])
         close[nearest, columns] |= np.isfinite(gaps[nearest, columns])
     rivals = (priced == weakest) | (priced == runner_up)
-    close |= rivals & (rivals.cumsum(axis=1, dtype=np.int16) <= 2) & close.any(axis=1)[:, None]
+    close |= (
+        rivals & (rivals.cumsum(axis=1, dtype=np.int16) <= 2) & close.any(axis=1, keepdims=True)
+    )
     return np.asarray(close & np.isfinite(priced))
 
 

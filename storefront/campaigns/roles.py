@@ -3,6 +3,8 @@
 from typing import Any
 
 from django.apps import AppConfig
+from django.apps import apps as installed
+from django.apps.registry import Apps
 from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
 
@@ -10,14 +12,12 @@ GROUP = "Merchandisers"
 USE_CONSOLE = "campaigns.use_console"
 
 
-def create_group(app_config: AppConfig, using: str, **signal: Any) -> None:
-    create_permissions(
-        app_config, verbosity=0, using=using, apps=signal.get("apps", app_config.apps)
-    )
-    permission = Permission.objects.using(using).filter(codename="use_console")
+def create_group(app_config: AppConfig, using: str, apps: Apps = installed, **signal: Any) -> None:
     try:
-        signal.get("apps", app_config.apps).get_model("auth", "Group")
+        apps.get_model("auth", "Group")
     except LookupError:  # a partial migration: the tables are not there yet
         return
+    create_permissions(app_config, verbosity=0, using=using, apps=apps)
+    ours = Permission.objects.using(using).filter(content_type__app_label=app_config.label)
     group, _ = Group.objects.using(using).get_or_create(name=GROUP)
-    group.permissions.add(*permission.filter(content_type__app_label=app_config.label))
+    group.permissions.add(*ours.filter(codename="use_console"))

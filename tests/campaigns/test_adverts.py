@@ -8,7 +8,7 @@ import pytest
 from storefront.campaigns.adverts import advert_for
 from storefront.campaigns.models import AdvertSchedule, Campaign
 from storefront.serving.models import Shown
-from storefront.serving.models.rules import Segment, today
+from storefront.serving.models.rules import Rule, Segment, today
 from tests.campaigns.simulated import advert_outcome, book_genres, make_campaign, shopper, work
 
 
@@ -57,6 +57,17 @@ def test_an_advert_keeps_to_its_slots_segment_and_days(store, clock):
     assert advert_for(shopper(store), "home") is None
     clock.pass_(days=1)
     assert advert_for(shopper(store, "c1"), "home") is None
+
+
+def test_a_block_for_guests_leaves_the_advert_to_customers(store, clock):
+    creative = make_campaign(store, "jazz-1").creatives.get()
+    guests = Segment.objects.create(store=store, name="Guests", standing="guest")
+    block = Rule.objects.create(store=store, name="No", action="block", segment=guests)
+    block.products.add(creative.product)
+    store.touch()
+    advert_for(shopper(store, "c1"), "home")
+    assert browse(store, clock, 2) == [None, None]
+    assert advert_for(shopper(store, "c1"), "home").headline == "jazz-1"
 
 
 def test_an_oversold_schedule_names_what_it_cannot_meet(store, clock, merchandiser):

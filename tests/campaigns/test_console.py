@@ -9,6 +9,7 @@ from storefront.console.merchandising import LINKS
 from storefront.customers.models import Customer
 from storefront.jobs.queue import run_due
 from storefront.serving.models.rules import Rule, Segment, today
+from storefront.serving.rebuild import rebuild
 from tests.campaigns.simulated import ids, make_campaign, strip, work
 
 ODD = "<script>alert(1)</script>"
@@ -78,6 +79,7 @@ def test_a_plan_takes_a_saved_list_and_then_limits_for_each_product(post, dates)
 
 
 def test_odd_names_stay_text_on_every_page(post, plain_store, merchandiser, dates):
+    rebuild(plain_store, ["auto"])
     Product.objects.update(name=ODD)
     Customer.objects.update(name=ODD, mail_consent=True)
     plain_store.touch(catalogue=True)

@@ -107,6 +107,14 @@ def test_a_bad_audience_question_names_its_cause(plain_store, asked):
         audience(*asked)
 
 
+def test_without_the_engine_nobody_is_ranked_or_mailed_at_random(plain_store):
+    Customer.objects.update(mail_consent=True)
+    with pytest.raises(CommandError, match="ira rebuild shop"):
+        audience("--product", "jazz-1")
+    send(jazz_mailing(plain_store))
+    assert not mail.outbox
+
+
 def test_mail_reaches_a_real_server_for_those_who_consented_once_each(mailing, inbox):
     Customer.objects.create(
         store=mailing.store, external_id="twin", email="C0@example.com", mail_consent=True

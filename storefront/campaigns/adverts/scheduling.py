@@ -18,8 +18,8 @@ from storefront.campaigns.days import DAY, day_of, end_of, start_of
 from storefront.campaigns.models import AdvertSchedule, AdvertTally, Campaign, Creative
 from storefront.catalogue.models import Store
 from storefront.serving.ask import Ask
-from storefront.serving.models import Shown
-from storefront.serving.rules import steer
+from storefront.serving.models import Rule, Shown
+from storefront.serving.rules import read_rules
 from storefront.serving.segments import read_segments
 from storefront.serving.shopper import Shopper
 from storefront.serving.state import StoreState, store_state
@@ -68,9 +68,12 @@ def _room(campaign: Campaign) -> float:
 
 
 def _showable(state: StoreState) -> list[Creative]:
-    """Without those whose product is blocked for any passer-by."""
+    """Without those whose product is blocked for everyone."""
     bookings = read_bookings(state)
-    blocks = steer(Shopper(state), Ask(placement=PLACEMENT)).block
+    general = Rule.objects.filter(store=state.store, action=Rule.Action.BLOCK, segment=None)
+    rules = filter(None, map(state.held(read_rules).get, general.values_list("pk", flat=True)))
+    passer_by = Shopper(state), Ask(placement=PLACEMENT)
+    blocks = [rule.effect for rule in rules if rule.matches(*passer_by)]
     pairs = zip(bookings.creatives, bookings.places, strict=True)
     return [each for each, place in pairs if not any(place in block.places for block in blocks)]
 

@@ -66,7 +66,7 @@ def rank_audience(
     if not targets:
         field, wanted = ("keywords", repr(keywords)) if keywords else ("products", "this choice")
         raise ValidationError({field: f"No product matches {wanted}."})
-    if state.frame is None:
+    if state.model("auto") is None:  # its fallback ranks no customers
         raise ValidationError({"store": f"Build the store first: ira rebuild {state.store.slug}"})
     served = set() if repeats else _already_served(state, targets)
     matches = _matches(state, targets, keywords, top and top + len(served))

@@ -57,7 +57,7 @@ def _worth(state: StoreState, plan: RevenuePlan) -> dict[str, Floats]:
     """What a sale is worth under each objective, by shelf place. The last cell is for place -1."""
     shelf = state.shelf
     costs = dict(Product.objects.filter(store=state.store).values_list("pk", "cost"))
-    margin = shelf.price - floats([costs.get(pk) for pk in shelf.pks.tolist()])
+    margin = shelf.price - np.array([costs.get(pk) for pk in shelf.pks.tolist()], np.float32)
     worth = {
         Objective.RELEVANCE.value: np.ones(len(shelf)),
         Objective.REVENUE.value: shelf.price,

@@ -29,6 +29,19 @@ class CreativeForm(StoreForm, forms.ModelForm[Creative]):
         formfield_callback = form_field
 
 
+Creatives = forms.inlineformset_factory(
+    Campaign,
+    Creative,
+    CreativeForm,
+    extra=1,
+    can_delete_extra=False,
+    min_num=1,
+    validate_min=True,
+    max_num=MOST_CREATIVES,
+    validate_max=True,
+)
+
+
 class CampaignForm(Sheet):
     noun, list_url, page_url = "campaign", "console:adverts", "console:campaign"
     page_template = "campaign_form.html"
@@ -46,18 +59,15 @@ class CampaignForm(Sheet):
         super().__init__(*args, **options)
         if not self.instance.pk:
             day = today(self.store)
-            self.initial |= {"starts_on": day, "ends_on": day + timedelta(days=13)}
-        limits = {"min_num": 1, "validate_min": True, "max_num": MOST_CREATIVES, "extra": 1}
-        self.creatives = forms.inlineformset_factory(
-            Campaign, Creative, CreativeForm, can_delete_extra=False, validate_max=True, **limits
-        )(
+            self.initial.update(starts_on=day, ends_on=day + timedelta(days=13))
+        self.creatives = Creatives(
             self.data if self.is_bound else None,
             instance=self.instance,
             form_kwargs={"store": self.store, "label_suffix": ""},
         )
 
     def is_valid(self) -> bool:
-        return super().is_valid() & self.creatives.is_valid()
+        return all([super().is_valid(), self.creatives.is_valid()])
 
     def saved(self) -> None:
         self.creatives.save()

@@ -56,7 +56,7 @@ def dashboard(request: HttpRequest, state: StoreState) -> HttpResponse:
     if given.get("placement"):
         tallies = tallies.filter(placement=given["placement"])
     series, charts = _charts(tallies, given.get("by") or "placement", days)
-    rows = tallies.values("placement", "engine").annotate(**SUMS)
+    rows = map(_rated, tallies.values("placement", "engine").annotate(**SUMS))
     return page(
         request,
         state,
@@ -65,7 +65,7 @@ def dashboard(request: HttpRequest, state: StoreState) -> HttpResponse:
         totals=_rated(tallies.aggregate(**SUMS)),
         series=series,
         charts=charts,
-        rows=[_rated(row) for row in rows.order_by("-all_revenue", "-all_showings")],
+        rows=sorted(rows, key=lambda row: (-row["all_revenue"], -row["all_showings"])),
         mark=TallyMark.objects.filter(store=store).first(),
         job=latest_job(state, "tally"),
     )

@@ -40,9 +40,11 @@ class MailingForm(Sheet):
         given = self.cleaned_data
         if self.instance.state in (Mailing.State.SENDING, Mailing.State.SENT):
             raise ValidationError("This mailing has gone out, so it cannot be changed.")
-        chosen = ([row.pk for row in given.get(name, ())] for name in ("products", "categories"))
+        products, categories = (
+            [row.pk for row in given.get(name, ())] for name in ("products", "categories")
+        )
         state = store_state(self.store.slug)
-        if not self.errors and not target_products(state, *chosen, given["keywords"]):
+        if not self.errors and not target_products(state, products, categories, given["keywords"]):
             self.add_error("products", "Give products, categories or keywords that match some.")
 
 

@@ -22,8 +22,14 @@ FEW_SALES = 100
 
 
 def _showings(label: str, initial: int | None = None, **options: Any) -> forms.IntegerField:
-    limits = {"min_value": 0, "max_value": MOST_SHOWINGS}
-    return forms.IntegerField(label=label, initial=initial, required=False, **limits, **options)
+    return forms.IntegerField(
+        label=label,
+        initial=initial,
+        required=False,
+        min_value=0,
+        max_value=MOST_SHOWINGS,
+        **options,
+    )
 
 
 class PlanForm(Sheet):
@@ -55,7 +61,7 @@ class PlanForm(Sheet):
         self.quotas: dict[int, Quota] = {quota.product_id: quota for quota in quotas}
         self.initial["products"] = [quota.product for quota in quotas]
         if not plan.pk:
-            self.initial |= {"starts_on": day, "ends_on": day + timedelta(days=13)}
+            self.initial.update(starts_on=day, ends_on=day + timedelta(days=13))
         for pk, quota in self.quotas.items():
             self.fields[f"minimum{pk}"] = _showings(f"Minimum of {quota.product}", quota.minimum)
             self.fields[f"maximum{pk}"] = _showings(f"Maximum of {quota.product}", quota.maximum)
