@@ -39,8 +39,8 @@ class UploadForm(forms.Form):
         f"of up to {limits.LARGEST_FILE // limits.MEGABYTE} MB each. Choose several at once.",
     )
 
-    def __init__(self, *data: Any) -> None:
-        super().__init__(*data, label_suffix="")
+    def __init__(self, data: Any = None, files: Any = None) -> None:
+        super().__init__(data, files, label_suffix="")
 
     def options(self) -> Options:
         return Options()
