@@ -8,8 +8,13 @@ from storefront.catalogue.models import Store
 from storefront.jobs.queue import enqueue
 from storefront.serving.models import Build, Placement
 from storefront.serving.placements import KINDS
-from storefront.serving.rebuild import FIRST, build_order, newest_published, rebuild
-from storefront.serving.tasks import queue_prestoring
+from storefront.serving.rebuild import (
+    FIRST,
+    build_engine,
+    build_order,
+    newest_published,
+    take_snapshot,
+)
 
 STAFF_NAME = "admin"
 
@@ -20,9 +25,11 @@ def unbuilt(store: Store) -> list[str]:
 
 
 def build_first(store: Store) -> None:
-    """Builds what the shop cannot open without."""
+    """Builds what the shop cannot open without. `auto` starts with its fixed blend."""
     if set(FIRST) & set(unbuilt(store)):
-        rebuild(store, list(FIRST))
+        snapshot = take_snapshot(store)
+        build_engine(snapshot, "best-sellers")
+        build_engine(snapshot, "auto", learn=False)
 
 
 def queue_the_rest(stores: list[Store]) -> None:
@@ -30,11 +37,10 @@ def queue_the_rest(stores: list[Store]) -> None:
     for store in stores:
         enqueue("tally", store.slug)
     waiting = [(store, name) for store in stores for name in unbuilt(store)]
+    waiting += [(store, "auto") for store in dict(waiting)]  # to learn its blend, and pre-store
     for store, name in sorted(waiting, key=lambda pair: _urgency(*pair)):
         if snapshot := newest_published(store):
             enqueue("build", store.slug, snapshot=snapshot.pk, engine=name)
-    for store in dict.fromkeys(store for store, _ in waiting):
-        queue_prestoring(store)
 
 
 def _urgency(store: Store, engine: str) -> int:

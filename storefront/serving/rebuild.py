@@ -51,21 +51,22 @@ def take_snapshot(store: Store) -> Snapshot:
     return snapshot
 
 
-def build_engine(snapshot: Snapshot, name: str) -> Build:
+def build_engine(snapshot: Snapshot, name: str, **overrides: object) -> Build:
     """Fits one engine and publishes it. If this fails, the engine's last build goes on serving.
 
     A rebuild that a newer one has overtaken carries on with the newer data.
+    `overrides` replace the store's options for this build alone.
     """
     builds = Build.objects.filter(store=snapshot.store)
     if newer := builds.filter(engine=name, snapshot_id__gt=snapshot.pk).last():
         return newer
     try:
-        return _fit_and_publish(snapshot, name)
+        return _fit_and_publish(snapshot, name, overrides)
     except (UnreadableError, IntegrityError):
         successor = newest_published(snapshot.store)
         if successor is None or Snapshot.objects.filter(pk=snapshot.pk).exists():
             raise
-    return build_engine(successor, name)
+    return build_engine(successor, name, **overrides)
 
 
 def newest_published(store: Store) -> Snapshot | None:
@@ -98,7 +99,7 @@ def prune(store: Store) -> None:
         snapshot_files.delete(name)
 
 
-def _fit_and_publish(snapshot: Snapshot, name: str) -> Build:
+def _fit_and_publish(snapshot: Snapshot, name: str, overrides: dict[str, object]) -> Build:
     started = time.perf_counter()
     data = snapshots.read(snapshot.folder, "data", Dataset)
     kind = registry.ENGINES[name]
@@ -106,7 +107,7 @@ def _fit_and_publish(snapshot: Snapshot, name: str) -> Build:
     build.unsuited = kind.unsuited(data) or ""
     if not build.unsuited:
         chosen = EngineOptions.objects.filter(store=snapshot.store, engine=name).first()
-        engine = registry.fit(name, data, chosen.options if chosen else {})
+        engine = registry.fit(name, data, (chosen.options if chosen else {}) | overrides)
         with _all_or_nothing(f"{snapshot.folder}/{build.folder}"):
             snapshots.write(snapshot.folder, build.folder, engine)
             warm(snapshots.read(snapshot.folder, build.folder, kind, data))
