@@ -66,6 +66,19 @@ def read_rows(query: models.QuerySet[Any, Any], size: int) -> Iterator[list[Any]
 
 
 @contextmanager
+def unsynced() -> Iterator[None]:
+    """SQLite commits without waiting for the disk: for rows that nobody is told were stored."""
+    relaxed = connection.vendor == "sqlite" and not connection.in_atomic_block
+    if relaxed:
+        _execute("PRAGMA synchronous = NORMAL")
+    try:
+        yield
+    finally:
+        if relaxed:
+            _execute("PRAGMA synchronous = FULL")
+
+
+@contextmanager
 def loading_alone(name: str) -> Iterator[None]:
     """Waits for any other load under this name. A killed process gives the lock up."""
     key = zlib.crc32(name.encode(errors="replace"))

@@ -10,7 +10,7 @@ from typing import Any
 from django.db import DatabaseError, connection, transaction
 from django.utils import timezone
 
-from storefront.customers.bulk import insert_rows
+from storefront.customers.bulk import insert_rows, unsynced
 from storefront.serving.ask import Ask, Item
 from storefront.serving.models import Click, Shown
 from storefront.serving.shopper import Shopper
@@ -47,7 +47,8 @@ def log_shown(shopper: Shopper, ask: Ask, items: list[Item]) -> str:
 def log_click(store_pk: int, shown_key: str, product_pk: int) -> None:
     """The list may still be in some process's buffer, so reports check that it held the product."""
     click = Click(store_id=store_pk, shown_id=shown_key, product_id=product_pk)
-    Click.objects.bulk_create([click], ignore_conflicts=True)
+    with unsynced():
+        Click.objects.bulk_create([click], ignore_conflicts=True)
 
 
 def flush() -> None:
@@ -56,7 +57,7 @@ def flush() -> None:
         return
     stamp = connection.ops.adapt_datetimefield_value
     try:
-        with transaction.atomic():
+        with unsynced(), transaction.atomic():
             insert_rows(Shown, COLUMNS, [(*row[:-1], stamp(row[-1])) for row in rows])
     except DatabaseError:
         log.exception("The shown log waits for the database")

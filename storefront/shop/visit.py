@@ -13,6 +13,7 @@ from django.http.response import HttpResponseBase
 from django.middleware.csrf import get_token
 
 from storefront.customers import visitors
+from storefront.customers.bulk import unsynced
 from storefront.customers.models import Customer, Event
 from storefront.customers.recording import record
 from storefront.customers.visitors import Identity
@@ -83,7 +84,8 @@ class Visit:
         """A reload is not another view, so it changes nothing on the page."""
         if product_pk != self.last_viewed:
             self.last_viewed = product_pk
-            self.record(Event.Kind.VIEW, product_pk)
+            with unsynced():
+                self.record(Event.Kind.VIEW, product_pk)
 
     def basket(self) -> int:
         """The basket's primary key. A guest's first basket makes them a visitor."""

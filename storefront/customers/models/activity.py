@@ -1,6 +1,6 @@
 from django.db import models
 
-from recommender.data import events
+from recommender.data import kinds
 from storefront.catalogue.ids import LONGEST_ID
 from storefront.catalogue.models import Product, Store, money_field
 from storefront.customers.models.people import Customer
@@ -10,11 +10,11 @@ class Event(models.Model):
     """One thing that a shopper did. The largest table by far: every index slows imports."""
 
     class Kind(models.IntegerChoices):
-        VIEW = events.VIEW, "view"
-        BASKET = events.BASKET, "basket"
-        PURCHASE = events.PURCHASE, "purchase"
-        RATING = events.RATING, "rating"
-        DISLIKE = events.DISLIKE, "dislike"
+        VIEW = kinds.VIEW, "view"
+        BASKET = kinds.BASKET, "basket"
+        PURCHASE = kinds.PURCHASE, "purchase"
+        RATING = kinds.RATING, "rating"
+        DISLIKE = kinds.DISLIKE, "dislike"
 
     store = models.ForeignKey(Store, models.CASCADE)
     customer = models.ForeignKey(Customer, models.CASCADE, null=True, blank=True)
