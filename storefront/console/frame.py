@@ -28,6 +28,7 @@ class Link:
 
     title: str
     url_name: str
+    permissions: tuple[str, ...] = ()  # beyond the use of the console
 
 
 def staff_view(view: View) -> View:
@@ -77,7 +78,10 @@ def page(
     frame: dict[str, Any] = {
         "store": state and state.store,
         "stores": Store.objects.all(),
-        "sections": SECTIONS,
+        "sections": {
+            title: [link for link in links if request.user.has_perms(link.permissions)]
+            for title, links in SECTIONS.items()
+        },
     }
     partial = f"#{fragment}" if fragment and is_htmx(request) else ""
     frame["here"] = None if partial else _nearest_link(request, state, SECTIONS)
