@@ -65,6 +65,15 @@ def read_rows(query: models.QuerySet[Any, Any], size: int) -> Iterator[list[Any]
             yield rows
 
 
+def still_stored(model: Model, pks: Iterable[int]) -> set[int]:
+    """Those of these rows that exist. None of them can be deleted until the transaction ends."""
+    query = model._default_manager.filter(pk__in=pks).values_list("pk").query
+    sql, parameters = query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(sql + " FOR KEY SHARE" * (connection.vendor == "postgresql"), parameters)
+        return {pk for (pk,) in cursor.fetchall()}
+
+
 @contextmanager
 def unsynced() -> Iterator[None]:
     """SQLite commits without waiting for the disk: for rows that nobody is told were stored."""

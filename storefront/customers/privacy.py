@@ -10,6 +10,7 @@ from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models, transaction
+from django.dispatch import Signal
 
 from storefront.catalogue.models import Category, Product, Store
 from storefront.customers.models import Customer, Erasure, Order
@@ -19,6 +20,9 @@ PUBLIC_NAMES = {Product: "external_id", Category: "path"}
 BOOKKEEPING = {"store", "user", "revision", "refresh_at", "customer_revision", "build_folder"}
 SECRETS = {"password_digest", "body"}  # a mail's body may hold a password link
 PRODUCT_KEYS = {"customers.Basket.lines", "serving.Shown.products"}  # held as JSON or text
+
+# Sent with `stores`, for the apps above that hold personal data without a link to its customer.
+erasing = Signal()
 
 
 def export_customer(customer: Customer) -> Record:
@@ -54,9 +58,12 @@ def erase(*customers: Customer) -> None:
         ],
         ignore_conflicts=True,
     )
-    pks = [customer.pk for customer in customers]
+    # The lock keeps the shown log from adding rows between finding theirs and deleting them.
+    theirs = Customer.objects.filter(pk__in=[customer.pk for customer in customers])
+    pks = list(theirs.select_for_update().values_list("pk", flat=True))
+    erasing.send(Customer, stores=Store.objects.filter(pk__in={c.store_id for c in customers}))
     Order.objects.filter(customer__in=pks).update(visit_id="")
-    Customer.objects.filter(pk__in=pks).delete()
+    theirs.delete()
     edits = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(Customer))
     edits.filter(object_id__in=pks).update(object_repr="An erased customer")
     logins = User.objects.filter(pk__in=[each.user_id for each in customers if each.user_id])

@@ -27,6 +27,7 @@ EVENT_COLUMNS: dict[str, Any] = {
 class Batch:
     report: Report
     products: dict[str, Record] = field(default_factory=dict)
+    empty_categories: list[str] = field(default_factory=list)
     further_parents: list[tuple[str, str]] = field(default_factory=list)  # (child, parent) paths
     customers: dict[str, Record] = field(default_factory=dict)
     customer_rows: dict[str, int] = field(default_factory=dict)
@@ -34,7 +35,7 @@ class Batch:
     # What the events tell of those they name. It never overrules what the store knows.
     product_sketches: dict[str, Record] = field(default_factory=dict)
     customer_sketches: dict[str, Record] = field(default_factory=dict)
-    void_orders: set[str] = field(default_factory=set)
+    void_lines: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=EVENT_COLUMNS))
     incomplete_orders: set[str] = field(default_factory=set)  # a line of theirs was unreadable
     from_till: bool = False  # codes come in any letter case, and quantities are before returns
     currency: str = ""

@@ -60,3 +60,8 @@ def attribute_columns(attributes: object, fields: Iterable[str]) -> dict[str, st
             name = attribute_name(f"other_{name}")
         columns[name] = key
     return columns
+
+
+def loose_id(cell: str) -> str:
+    """The id in a row that was skipped, and so may not have been parsed."""
+    return re.sub(r"[.,]0$", "", cell_text(cell))

@@ -25,9 +25,11 @@ def products(store: Store) -> Export:
     rows = Product.objects.filter(store=store).order_by("pk")
     listings = Product.categories.through.objects.filter(category__store=store)
     paths = _grouped(listings.values_list("product", "category__path"))
+    first = rows.values_list("pk", flat=True).first()
     lists = {
         "aliases": _grouped(Alias.objects.filter(store=store).values_list("product", "code")),
-        "also_under": _further_parents(store, paths, rows.values_list("pk", flat=True).first()),
+        "also_under": _further_parents(store, paths, first),
+        "empty_categories": _empty_categories(store, first),
     }
     lists = {column: cells for column, cells in lists.items() if cells}
     names, attributes = _attribute_columns(rows, "attributes", formats.PRODUCTS)
@@ -142,6 +144,12 @@ def _further_parents(
         (holders.get(child, first), f"{child} {UNDER} {parent}")
         for child, parent in links.values_list("path", "also_under__path")
     )
+
+
+def _empty_categories(store: Store, first: int | None) -> dict[int, list[str]]:
+    """In the first row. A category with children is known from their paths."""
+    empty = Category.objects.filter(store=store, products=None, children=None)
+    return _grouped((first, path) for path in empty.values_list("path", flat=True) if first)
 
 
 def _attribute_columns(

@@ -25,7 +25,11 @@ from storefront.importing.sheet import Sheet
 from storefront.importing.stores import store_to_fill
 from storefront.importing.tables import about, find_table
 from storefront.importing.writers.activity import write_events
-from storefront.importing.writers.catalogue import write_further_parents, write_products
+from storefront.importing.writers.catalogue import (
+    write_categories,
+    write_further_parents,
+    write_products,
+)
 from storefront.importing.writers.erasures import drop_erased
 from storefront.importing.writers.people import write_customers
 
@@ -132,9 +136,10 @@ def _write(store: Store, batches: list[Batch], progress: Progress) -> None:
         advance(batch.report, done, 0)
         drop_erased(store, batch, erased)
         write_products(store, batch.products, batch.report)
+        write_categories(store, batch.empty_categories, batch.report)
         if batch.further_parents:
             write_further_parents(store, batch.further_parents, batch.report)
         write_customers(store, batch.customers, batch.report)
-        if len(batch.events) or batch.void_orders:
+        if len(batch.events) or len(batch.void_lines):
             write_events(store, batch, partial(advance, batch.report, done))
         done += len(batch.report.cells)

@@ -23,22 +23,14 @@ class Report(Tally):
     skipped: dict[str, pl.Series] = field(default_factory=dict)  # row numbers, by reason
     examples: dict[str, str] = field(default_factory=dict)
     faults: set[str] = field(default_factory=set)  # reasons that call for mending the file
-    private: set[str] = field(default_factory=set)  # reasons whose rows are not handed back
+    customer_columns: list[str] = field(default_factory=list)  # of `cells`: ids and addresses
+    private: set[int] = field(default_factory=set)  # rows that are not handed back
 
-    def skip(
-        self,
-        rows: pl.Series,
-        reason: str,
-        *,
-        fault: bool = True,
-        private: bool = False,
-        example: str = "",
-    ) -> None:
+    def skip(self, rows: pl.Series, reason: str, *, fault: bool = True, example: str = "") -> None:
         if len(rows):
             self.skipped[reason] = pl.concat([self.skipped.get(reason, rows[:0]), rows]).sort()
             self.examples.setdefault(reason, example[:60])
             self.faults |= {reason} if fault else set()
-            self.private |= {reason} if private else set()
 
     def without(
         self, frame: pl.DataFrame, unwanted: pl.Expr, reason: str, *, fault: bool = True
@@ -47,6 +39,13 @@ class Report(Tally):
         mask = frame.select(unwanted.fill_null(False)).to_series()
         self.skip(frame["row"].filter(mask), reason, fault=fault)
         return frame.filter(~mask) if mask.any() else frame
+
+    def withhold(self, rows: pl.Series) -> None:
+        """Nothing of these rows is handed back or quoted."""
+        self.private.update(rows)
+        for reason, skipped in self.skipped.items():
+            if skipped.is_in(rows.implode()).any():
+                self.examples[reason] = ""
 
     @property
     def faulty_rows(self) -> pl.Series:
@@ -70,7 +69,7 @@ class Report(Tally):
     def skipped_rows(self) -> Iterator[Sequence[object]]:
         for reason, rows in self.skipped.items():
             for number, *cells in self.cells.filter(pl.col("row").is_in(rows.implode())).rows():
-                yield self.file, number, reason, *(() if reason in self.private else cells)
+                yield self.file, number, reason, *(() if number in self.private else cells)
 
 
 def named_rows(rows: pl.Series) -> str:

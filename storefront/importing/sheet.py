@@ -13,7 +13,7 @@ import polars as pl
 from django.core.exceptions import ValidationError
 
 from storefront.importing import limits
-from storefront.importing.cells import Ambiguous, Unreadable, attribute_name, cell_text
+from storefront.importing.cells import Ambiguous, Unreadable, attribute_name, cell_text, loose_id
 from storefront.importing.formats import Columns, Format
 from storefront.importing.kinds import DECIMAL_MARK, TEXT, Kind
 from storefront.importing.options import Options
@@ -33,6 +33,9 @@ class Sheet:
         self.typed_numbers = table.grid.numbers
         cells, overlong = _read_cells(table)
         self.report = Report(name, format.title, table.header, cells)
+        self.report.customer_columns = [
+            str(columns[field]) for field in ("customer_id", "email") if field in columns
+        ]
         self.report.skip(pl.Series(overlong, dtype=pl.UInt32), f"the row {TOO_MANY_CELLS}")
         self.cells = self._data_rows(cells.filter(~pl.col("row").is_in(overlong)))
         if table.short_rows:
@@ -98,8 +101,7 @@ class Sheet:
         if field not in self.columns:
             return set()
         rows = self.report.cells.filter(pl.col("row").is_in(self.report.faulty_rows.implode()))
-        cells = rows[str(self.columns[field])].unique()
-        return {re.sub(r"[.,]0$", "", cell_text(cell)) for cell in cells}
+        return set(map(loose_id, rows[str(self.columns[field])].unique()))
 
     def title(self, field: str) -> str:
         return self.header[self.columns[field]] if field in self.columns else field

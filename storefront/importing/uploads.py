@@ -63,7 +63,8 @@ def run(upload: Upload, job: Job) -> None:
         content = ContentFile(text.getvalue().encode("utf-8-sig"))
         upload.skipped_path = default_storage.save(_new_path(), content)
     upload.reports = [report.summary() for report in reports]
-    upload.save(update_fields=["skipped_path", "reports"])
+    upload.files = [file | {"rows": []} for file in upload.files]  # the preview has served
+    upload.save(update_fields=["skipped_path", "reports", "files"])
 
 
 def delete_files(upload: Upload) -> None:

@@ -10,7 +10,8 @@ from typing import Any
 from django.db import DatabaseError, connection, transaction
 from django.utils import timezone
 
-from storefront.customers.bulk import insert_rows, unsynced
+from storefront.customers.bulk import insert_rows, still_stored, unsynced
+from storefront.customers.models import Customer
 from storefront.serving.ask import Ask, Item
 from storefront.serving.models import Click, Shown
 from storefront.serving.shopper import Shopper
@@ -28,6 +29,7 @@ COLUMNS = [
     "tag",
     "shown_at",
 ]
+CUSTOMER = COLUMNS.index("customer_id")
 
 log = logging.getLogger(__name__)
 _buffer: deque[tuple[Any, ...]] = deque(maxlen=MOST_BUFFERED)
@@ -58,11 +60,18 @@ def flush() -> None:
     stamp = connection.ops.adapt_datetimefield_value
     try:
         with unsynced(), transaction.atomic():
-            insert_rows(Shown, COLUMNS, [(*row[:-1], stamp(row[-1])) for row in rows])
+            insert_rows(Shown, COLUMNS, [(*row[:-1], stamp(row[-1])) for row in _unerased(rows)])
     except DatabaseError:
         log.exception("The shown log waits for the database")
         _buffer.extendleft(reversed(rows))
         connection.close()
+
+
+def _unerased(rows: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    """A customer may have been erased, by any process, while their rows waited here."""
+    named = {row[CUSTOMER] for row in rows} - {None}
+    erased = named - still_stored(Customer, named) if named else named
+    return [row for row in rows if row[CUSTOMER] not in erased]
 
 
 def keep_flushing() -> None:

@@ -69,3 +69,11 @@ def test_erasure_keeps_a_staff_login(customer):
     User.objects.update(is_staff=True)
     erase(customer)
     assert User.objects.exists()
+
+
+def test_lists_that_were_still_buffered_at_an_erasure_are_not_logged(store, customer):
+    for id_ in "c0", "c1":
+        recommend(gather(store_state(store.slug), id_), Ask(placement="api", shown=True))
+    erase(customer)
+    shown.flush()
+    assert [row.customer.external_id for row in Shown.objects.all()] == ["c1"]

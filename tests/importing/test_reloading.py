@@ -180,3 +180,19 @@ def test_only_customers_with_news_get_a_new_revision_and_none_waits_for_a_refres
     ]
     assert not Customer.objects.filter(refresh_at__isnull=False).exists()
     assert Store.named("shop").catalogue_revision != catalogue
+
+
+def test_a_void_receipt_removes_its_own_sale_but_not_an_older_one_with_its_number():
+    header = "Receipt,SKU,Date,CustomerID,Status\n"
+    loaded(header + "1,a,2025-01-06,,paid\n2,b,2025-01-06,,paid\n3,c,2025-01-06,7,paid\n")
+    loaded(header + "1,d,2025-01-13,,void\n2,b,2025-01-06,,void\n3,c,2025-01-13,7,refunded\n")
+    assert rows("events", "product_id") == ["a"]
+
+
+def test_an_erased_customers_rows_are_not_handed_back_whatever_they_were_skipped_for():
+    loaded(PEOPLE)
+    erase(Customer.objects.get(external_id="7"))
+    lines = "1,a,1,2025-01-06,8\n2,a,many,2025-01-06,7.0\n3,a,0,2025-01-06,7\n4,a,0,2025-01-06,8\n"
+    report = loaded(LINES + lines)
+    assert {row[1]: len(row[3:]) for row in report.skipped_rows()} == {3: 0, 4: 0, 5: 5}
+    assert "many" not in str(report.summary())

@@ -83,6 +83,10 @@ def fill(store, draw):
         )
 
 
+def category_paths(slug):
+    return list(Category.objects.filter(store__slug=slug).values_list("path", flat=True))
+
+
 class TestRoundTrip(TestCase):
     @settings(max_examples=30, phases=[Phase.generate])
     @given(st.data())
@@ -94,5 +98,6 @@ class TestRoundTrip(TestCase):
         files = everything("first")
         loaded(*files, slug="second")
         assert everything("second") == files
+        assert category_paths("second") == category_paths("first")
         loaded(*files, slug="first")
         assert everything("first") == files

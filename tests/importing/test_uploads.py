@@ -11,6 +11,8 @@ from django.utils import timezone
 
 from storefront.campaigns.roles import GROUP
 from storefront.catalogue.models import Store
+from storefront.customers.models import Customer
+from storefront.customers.privacy import erase
 from storefront.importing.models import Upload
 from storefront.importing.tasks import queue_forgetting
 from storefront.jobs.models import Job
@@ -113,3 +115,40 @@ def test_the_console_exports_the_native_files_to_their_keepers_only(admin_client
     merchandiser.groups.add(Group.objects.get(name=GROUP))
     client.force_login(merchandiser)
     assert client.get(url).status_code == send_new(client).status_code == 403
+
+
+def test_only_those_who_may_use_files_are_shown_links_to_them(admin_client, client):
+    loaded("product_id,name\n1,A\n")
+    merchandiser = User.objects.create(username="merchandiser", is_staff=True)
+    merchandiser.groups.add(Group.objects.get(name=GROUP))
+    client.force_login(merchandiser)
+    for page, link in [("shop/", "shop/data/"), ("", "~new/")]:
+        assert f"/console/{link}" in admin_client.get(f"/console/{page}", follow=True).text
+        theirs = client.get(f"/console/{page}", follow=True)
+        assert theirs.status_code == 200 and f"/console/{link}" not in theirs.text
+
+
+def test_an_erasure_takes_the_rows_of_a_loaded_upload_and_leaves_its_report(admin_client):
+    send_new(admin_client, "Receipt,SKU,Qty,Email\n1,a,1,ada@x.example\n1,b,ada?,ada@x.example\n")
+    start(admin_client, columns={"product_id": "SKU", "quantity": "Qty", "customer_id": "Email"})
+    assert "ada?" in finish(admin_client)
+    path = Upload.objects.get().skipped_path
+    erase(Customer.objects.get())
+    assert not default_storage.exists(path)
+    assert "ada" not in str(Upload.objects.values("files", "reports").get())
+    assert (
+        "Qty is not a number"
+        in admin_client.get(f"/console/~uploads/{Upload.objects.get().pk}/").text
+    )
+
+
+def test_an_erasure_expires_that_stores_unfinished_uploads(admin_client):
+    for slug in "shop", "other":
+        loaded("customer_id\n7\n", slug=slug)
+        send(admin_client, reverse("console:data", args=[slug]), "customer_id,name\n7,Ada\n")
+    path = Upload.objects.get(store="shop").files[0]["path"]
+    erase(Customer.objects.get(store__slug="shop"))
+    queue_forgetting()
+    run_due()
+    assert Upload.objects.get().store == "other"
+    assert not default_storage.exists(path)

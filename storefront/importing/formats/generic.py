@@ -38,6 +38,7 @@ PRODUCTS = Format(
         "image_url": "image_url",
         "aliases": "aliases",
         "also_under": "also_under",
+        "empty_categories": "empty_categories",
     },
     required=("product_id", "name"),
     unless=f"{CUSTOMER}, {ORDER}, customer, customer email, visit_id, event+timestamp, order date, "

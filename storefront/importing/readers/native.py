@@ -30,11 +30,15 @@ def products(sheet: Sheet) -> Batch:
         image_url=kinds.URL,
         aliases=kinds.Kind(_aliases),
         also_under=kinds.Kind(_links),
+        empty_categories=PATHS,
     )
     batch = Batch(sheet.report)
     for cell in frame["also_under"].drop_nulls().unique(maintain_order=True):
         batch.further_parents += parse_links(cell)
-    batch.products = _records(sheet, frame.drop("also_under"), "product_id", "attributes")
+    for cell in filter(None, frame["empty_categories"].unique(maintain_order=True)):
+        batch.empty_categories += cell.split("|")
+    frame = frame.drop("also_under", "empty_categories")
+    batch.products = _records(sheet, frame, "product_id", "attributes")
     for product in batch.products.values():
         for field in product.keys() & {"categories", "aliases"}:
             product[field] = product[field].split("|") if product[field] else []

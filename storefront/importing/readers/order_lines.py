@@ -35,11 +35,11 @@ def order_lines(sheet: Sheet) -> Batch:
     lines = _read(sheet)
     report, quantity = sheet.report, pl.col("quantity")
     void = pl.col("status").is_in(VOID) & ~(quantity < 0).fill_null(False)
-    void_orders = set(lines.filter(void)["order_id"].drop_nulls().unique())
+    void_lines = as_events(lines.filter(void)).drop_nulls("order_id")
     lines = report.without(lines, void, "the order was cancelled or refunded", fault=False)
     no_sale = (pl.col("price") == 0) | (quantity == 0) | ((pl.col("price") < 0) & ~(quantity < 0))
     lines = report.without(lines, no_sale, "no sale: nothing was charged or sold", fault=False)
-    if lines.is_empty() and not void_orders and len(sheet.cells):
+    if lines.is_empty() and void_lines.is_empty() and len(sheet.cells):
         report.faults |= report.skipped.keys()
     lines = _merge_cases(sheet, lines)
     sold = lines.filter(~(quantity < 0).fill_null(False))
@@ -48,7 +48,7 @@ def order_lines(sheet: Sheet) -> Batch:
         events=as_events(lines.with_columns(event=Event.Kind.PURCHASE.value)),
         product_sketches=_products(sold),
         customer_sketches=_customers(sold),
-        void_orders=void_orders,
+        void_lines=void_lines,
         from_till=True,
     )
 

@@ -117,12 +117,13 @@ def orders(sheet: Sheet) -> Batch:
     latest = lines.sort("timestamp", maintain_order=True).unique("email", keep="last")
     consents = latest.select("email", "mail_consent").drop_nulls("email")
     events = sales.rename({"email": "customer_id", "sku": "product_id"})
+    unsold = lines.join(sales, "order_id", "anti")
     currencies = lines["currency"].drop_nulls().mode().sort()
     return Batch(
         sheet.report,
         events=as_events(events.with_columns(event=Event.Kind.PURCHASE.value), "line_name"),
         customer_sketches={email: _contact(email, agreed) for email, agreed in consents.rows()},
-        void_orders=set(lines["order_id"].unique()) - set(sales["order_id"].unique()),
+        void_lines=as_events(unsold.rename({"email": "customer_id"})),
         currency=next((code for code in currencies if re.fullmatch("[A-Z]{3}", code)), ""),
     )
 

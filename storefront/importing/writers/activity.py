@@ -11,7 +11,7 @@ from storefront.importing.batch import Batch
 from storefront.importing.report import Report
 from storefront.importing.writers import fingerprints
 from storefront.importing.writers.matching import match_lines
-from storefront.importing.writers.naming import IS_RETURN, with_keys
+from storefront.importing.writers.naming import IS_RETURN, void_orders, with_keys
 from storefront.importing.writers.people import outdate
 from storefront.importing.writers.records import in_chunks
 from storefront.importing.writers.returns import write_returns
@@ -45,16 +45,24 @@ def _compare(store: Store, batch: Batch, events: pl.DataFrame) -> tuple[pl.Serie
     given = fingerprints.of_file(events)
     stored = fingerprints.of_store(store, before_returns=batch.from_till)
     is_new = ~given["key"].is_in(stored["key"].implode())
-    unmatched = stored.clear() if stored.is_empty() else stored.filter(~_among("key", given))
-    stale = _replaced(batch, given, stored, unmatched) if len(unmatched) else unmatched
+    void = void_orders(store, batch).with_columns(order=fingerprints.hashed_text("order_id"))
+    unmatched = stored.clear()
+    if len(stored):  # only lines of the file's orders can be replaced
+        ordered = _among("order", given) | _among("order", void)
+        unmatched = stored.filter(~_among("key", given) & ordered)
+    stale = _replaced(batch, given, void, stored, fingerprints.with_details(unmatched))
     if given["event_id"].count():
         is_new = _new_by_id(given, stored.filter(~_among("pk", stale)), is_new)
-    _count(batch.report, given.with_columns(new=is_new), stored, stale)
+    _count(batch.report, given.select("order").with_columns(new=is_new), stored, stale)
     return is_new, stale
 
 
 def _replaced(
-    batch: Batch, given: pl.DataFrame, stored: pl.DataFrame, unmatched: pl.DataFrame
+    batch: Batch,
+    given: pl.DataFrame,
+    void: pl.DataFrame,
+    stored: pl.DataFrame,
+    unmatched: pl.DataFrame,
 ) -> pl.DataFrame:
     """An order replaces the stored one, so its stored lines that the file lacks go. But not:
 
@@ -62,17 +70,19 @@ def _replaced(
     - a line of another order, where a till has used the number again;
     - a line with an id of its own, when the file only brings further lines.
     """
+    if unmatched.is_empty():
+        return unmatched
     given = given.filter(_among("order", unmatched))
+    named = pl.concat(each.select("order", "timestamp", "customer") for each in (given, void))
     unread = _among("order", _orders(batch.incomplete_orders)) & ~_in_order("product", given)
     time = pl.col("timestamp")
-    spans = given.group_by("order").agg(start=time.min() - SAME_DAY, end=time.max() + SAME_DAY)
-    another = ~time.is_between("start", "end").fill_null(True) & ~_in_order("customer", given)
+    spans = named.group_by("order").agg(start=time.min() - SAME_DAY, end=time.max() + SAME_DAY)
+    another = ~time.is_between("start", "end").fill_null(True) & ~_in_order("customer", named)
     identified = given.filter(pl.col("event_id").is_not_null())
     resent = identified.filter(_among("event_id", stored))
     continued = _among("order", identified) & ~_among("order", resent)
-    spared = unread | another | (continued & pl.col("event_id").is_not_null())
-    void = _among("order", _orders(batch.void_orders))
-    return unmatched.join(spans, "order", "left").filter(_among("order", given) & ~spared | void)
+    spared = (unread | (continued & pl.col("event_id").is_not_null())) & ~_among("order", void)
+    return unmatched.join(spans, "order").filter(~spared & ~another)
 
 
 def _in_order(column: str, given: pl.DataFrame) -> pl.Expr:
@@ -94,7 +104,7 @@ def _count(report: Report, given: pl.DataFrame, stored: pl.DataFrame, stale: pl.
     report.count("events", created=added, unchanged=len(given) - added, removed=len(stale))
     orders = given.select(pl.col("order").drop_nulls().unique())
     known = orders.filter(_among("order", stored))
-    extended = given.select("order", "new").filter("new") if len(known) else known
+    extended = given.filter("new") if len(known) else known
     altered = known.filter(_among("order", extended) | _among("order", stale))
     removed = stale.filter(~_among("order", orders))["order"].drop_nulls().n_unique()
     report.count("orders", created=len(orders) - len(known), updated=len(altered), removed=removed)

@@ -5,6 +5,8 @@ import polars as pl
 from storefront.catalogue.models import Store
 from storefront.customers.models import Erasure
 from storefront.importing.batch import Batch
+from storefront.importing.cells import loose_id
+from storefront.importing.report import Report
 
 ERASED = "the customer was erased at their request"
 
@@ -21,8 +23,19 @@ def drop_erased(store: Store, batch: Batch, erased: set[str]) -> None:
             erased.add(id_)
     gone = erased & batch.customers.keys()
     rows = pl.Series([batch.customer_rows[id_] for id_ in gone], dtype=pl.UInt32)
-    batch.report.skip(rows, ERASED, fault=False, private=True)
+    batch.report.skip(rows, ERASED, fault=False)
     batch.customers = {id_: record for id_, record in batch.customers.items() if id_ not in gone}
     theirs = pl.col("customer_id").is_in(list(erased & named)).fill_null(False)
-    batch.report.skip(batch.events.filter(theirs)["row"], ERASED, fault=False, private=True)
+    their_events = batch.events.filter(theirs)["row"]
+    batch.report.skip(their_events, ERASED, fault=False)
     batch.events = batch.events.filter(~theirs)
+    batch.report.withhold(pl.concat([rows, their_events]))
+    _withhold_skipped(batch.report, digests | set(map(Erasure.digest_of, erased)))
+
+
+def _withhold_skipped(report: Report, digests: set[str]) -> None:
+    """A row of theirs may also have been skipped for another reason, such as a refund."""
+    for column in report.customer_columns:
+        cells = report.cells[column]
+        theirs = [cell for cell in cells.unique() if Erasure.digest_of(loose_id(cell)) in digests]
+        report.withhold(report.cells["row"].filter(cells.is_in(theirs)))

@@ -7,15 +7,18 @@ occurrence, so an order that repeats a line keeps both, and loading it again add
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
 import polars as pl
-from django.db.models import F, FloatField, TextField
+from django.db.models import F, FloatField, QuerySet, TextField
 from django.db.models.functions import Cast, Coalesce
 
 from storefront.catalogue.models import Store
 from storefront.customers.bulk import read_rows
 from storefront.customers.models import Event
+from storefront.importing.writers.records import in_chunks
 
-ROWS_AT_ONCE = 50_000
+ROWS_AT_ONCE = 20_000
+DETAILS = "product", "customer", "timestamp"
 STORED: dict[str, Any] = {
     "pk": pl.Int64,
     "customer": pl.Int64,
@@ -36,9 +39,16 @@ def of_file(events: pl.DataFrame) -> pl.DataFrame:
 
 
 def of_store(store: Store, before_returns: bool) -> pl.DataFrame:
-    return _numbered(
-        _hashed(part).with_columns(part["pk"]) for part in _stored_events(store, before_returns)
-    )
+    """Only keys and hashes, since every stored event is held at once."""
+    parts = _stored(Event.objects.filter(store=store), before_returns)
+    return _numbered(_hashed(part).drop(DETAILS).with_columns(part["pk"]) for part in parts)
+
+
+def with_details(stored: pl.DataFrame) -> pl.DataFrame:
+    """Adds what `of_store` leaves out."""
+    queries = [Event.objects.filter(pk__in=pks) for pks in in_chunks(stored["pk"].to_list())]
+    parts = (part for query in queries or [Event.objects.filter(pk=0)] for part in _stored(query))
+    return stored.join(pl.concat(part.select("pk", *DETAILS) for part in parts), "pk")
 
 
 def hashed_text(column: str) -> pl.Expr:
@@ -63,9 +73,7 @@ def _hashed(events: pl.DataFrame) -> pl.DataFrame:
         visit=visit,
     )
     return events.select(
-        "product",
-        "customer",
-        "timestamp",
+        *DETAILS,
         key=content.hash(),
         order=pl.when(pl.col("event") == Event.Kind.PURCHASE.value).then(order),
         event_id=event_id,
@@ -74,19 +82,19 @@ def _hashed(events: pl.DataFrame) -> pl.DataFrame:
 
 def _numbered(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
     frame = pl.concat(parts)
-    keys = frame["key"].to_numpy()
+    keys = frame.drop_in_place("key").to_numpy(writable=True)
     by_key = keys.argsort(kind="stable")
-    ordered = pl.Series(keys[by_key])
-    place = pl.int_range(len(keys), dtype=pl.UInt64, eager=True)
-    occurrence = place - ordered.search_sorted(ordered, "left")
-    numbered = keys.copy()
-    numbered[by_key] += occurrence.to_numpy()
-    return frame.with_columns(key=pl.Series(numbered))
+    ordered = keys[by_key]
+    repeats = np.flatnonzero(ordered[1:] == ordered[:-1]) + 1
+    occurrences = repeats - ordered.searchsorted(ordered[repeats])
+    keys[by_key[repeats]] += occurrences.astype(np.uint64)
+    del by_key, ordered
+    return frame.with_columns(key=pl.Series(keys))
 
 
-def _stored_events(store: Store, before_returns: bool) -> Iterator[pl.DataFrame]:
+def _stored(events: QuerySet[Event], before_returns: bool = False) -> Iterator[pl.DataFrame]:
     quantity = F("quantity") + Coalesce("returned", 0) if before_returns else F("quantity")
-    query = Event.objects.filter(store=store).values_list(
+    query = events.values_list(
         *("pk", "customer", "product", "kind", Cast("timestamp", TextField()), "value"),
         *(quantity, Cast("price", FloatField()), "order_id", "visit_id", "event_id"),
     )

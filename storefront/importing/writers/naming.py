@@ -28,6 +28,13 @@ def with_keys(store: Store, batch: Batch) -> pl.DataFrame:
     return events.with_columns(customer=customers).drop("customer_id", "product_id")
 
 
+def void_orders(store: Store, batch: Batch) -> pl.DataFrame:
+    """The number, time and `customer` key of each line that was cancelled or refunded."""
+    lines = batch.void_lines
+    customers = _looked_up(lines["customer_id"], keys_by_id(Customer, store))
+    return lines.select("order_id", "timestamp", customer=customers)
+
+
 def products_by_alias(store: Store) -> dict[str, set[str]]:
     owners = defaultdict[str, set[str]](set)
     for code, id_ in Alias.objects.filter(store=store).values_list("code", "product__external_id"):
