@@ -23,6 +23,7 @@ from recommender.arrays import Floats, Mask
 DIRECT_CELLS = 20_000
 SAMPLE_STEP = 4
 CLOSE_CALLS_A_COLUMN = 40
+RANDOM_CELLS = 3
 TOLERANCE = 1e-6  # of the largest value
 
 
@@ -89,7 +90,18 @@ def _optimise(problem: Problem) -> tuple[Floats, Floats]:
         if not len(rows):
             return shares, prices
         rows = rows[:: 1 + len(rows) // (len(allowed) // 10)]  # early prices can be far off
-        undecided[rows] |= wrong[rows]
+        undecided[rows] |= wrong[rows] | _some_better(priced[rows], shares[rows], undecided[rows])
+
+
+def _some_better(priced: Floats, shares: Floats, undecided: Mask) -> Mask:
+    """A few cells of each row that beat one in use, at random.
+
+    Rows that are alike share a best cell, so best cells alone would mend one column a round.
+    """
+    weakest = np.where(shares > 0, priced, np.inf).min(axis=1, keepdims=True)
+    better = (priced > weakest.clip(0) + TOLERANCE) & ~undecided
+    lots = np.random.default_rng(int(undecided.sum())).random(priced.shape)
+    return best_cells(lots * better, RANDOM_CELLS)
 
 
 def _sample(problem: Problem) -> Problem:

@@ -118,3 +118,13 @@ def test_an_a_a_experiment_names_a_winner_about_one_time_in_twenty_despite_peeki
 
 def test_a_real_difference_is_found():
     assert winners_named(np.random.default_rng(0), 0.03, 100, 20) > 0.9
+
+
+def test_customers_who_are_all_alike_do_not_stall_the_solver(monkeypatch):
+    rng, rounds, settle = np.random.default_rng(0), [], transport._settle
+    monkeypatch.setattr(transport, "_settle", lambda *parts: rounds.append(1) or settle(*parts))
+    values = np.tile(rng.random(100), (2_000, 1))
+    values[rng.random(values.shape) < 0.01] = -np.inf
+    minimum = np.full(100, 28.0)
+    solution = solve(Problem(values, rng.lognormal(0, 0.3, 2_000), minimum, minimum * np.inf, 2))
+    assert not solution.shortfall.any() and len(rounds) < 40
