@@ -196,3 +196,10 @@ def test_an_erased_customers_rows_are_not_handed_back_whatever_they_were_skipped
     report = loaded(LINES + lines)
     assert {row[1]: len(row[3:]) for row in report.skipped_rows()} == {3: 0, 4: 0, 5: 5}
     assert "many" not in str(report.summary())
+
+
+@pytest.mark.parametrize("statuses", [("paid", "refunded"), ("refunded", "paid")])
+def test_a_refund_holds_whichever_of_two_shopify_exports_comes_first(statuses):
+    export = "Name,Financial Status,Lineitem name\n#1,{},Mug\n#2,paid,Cap\n"
+    loaded(*map(export.format, statuses))
+    assert rows("events", "order_id") == ["#2"]

@@ -23,6 +23,7 @@ __all__ = [
     "EXPORTED",
     "FORMATS",
     "PRODUCTS",
+    "SHOPIFY_ORDERS",
     "Columns",
     "Format",
     "fit",
