@@ -46,10 +46,9 @@ def _compare(store: Store, batch: Batch, events: pl.DataFrame) -> tuple[pl.Serie
     stored = fingerprints.of_store(store, before_returns=batch.from_till)
     is_new = ~given["key"].is_in(stored["key"].implode())
     void = void_orders(store, batch).with_columns(order=fingerprints.hashed_text("order_id"))
-    unmatched = stored.clear()
-    if len(stored):  # only lines of the file's orders can be replaced
-        ordered = _among("order", given) | _among("order", void)
-        unmatched = stored.filter(~_among("key", given) & ordered)
+    unmatched = stored.filter(~_among("key", given)) if len(stored) else stored
+    if len(unmatched):  # only lines of the file's orders can be replaced
+        unmatched = unmatched.filter(_among("order", given) | _among("order", void))
     stale = _replaced(batch, given, void, stored, fingerprints.with_details(unmatched))
     if given["event_id"].count():
         is_new = _new_by_id(given, stored.filter(~_among("pk", stale)), is_new)
