@@ -65,7 +65,7 @@ class Auto(Engine):
         if not (query.in_visit or len(query.history) or len(query.traits) or len(query.keywords)):
             return NO_SCORES
         heard, found, values, parts = self._weigh(query)
-        basis, because = grounds(found, parts, heard.tally, self.signals.session_basis)
+        basis, because = grounds(found, parts, heard.tally, self.signals.sequence.basis)
         scores = Scores.of(found.products, values, basis, because)
         scores = self.advisers.advise(query, scores, self.config)
         if not len(found.rest):

@@ -51,10 +51,12 @@ class ProductFacts:
         ]
         popularity = np.sqrt(sales[1] * sales[1 / 4]) + 0.1 * sales[16]
         popularity /= popularity.max(initial=0) or 1
+        popular = top(popularity, POPULAR_PRODUCTS)
+        on_offer = top(popularity * data.catalogue.offered, POPULAR_PRODUCTS)
         return cls(
             floats(np.column_stack(facts)).reshape(size, N_FACTS),
             floats(popularity),
-            ints(top(popularity, POPULAR_PRODUCTS)),
+            ints(np.union1d(popular, on_offer)),
             log_price,
             category,
             floats(category_sales / (category_sales.sum() + 1)),

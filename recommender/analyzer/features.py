@@ -42,6 +42,9 @@ def shortlist(signals: Signals, query: Query, heard: Heard) -> Shortlist:
     if query.candidates is not None:
         is_open[tally.rows(query.candidates)] = True
     is_open[tally.rows(query.excluded)] = False
+    if query.repeats:
+        met = query.history.product
+        is_open[tally.rows(met[query.history.is_rejected(met, signals.data.scale)])] = False
     open_rows = np.flatnonzero(is_open[:-1])
     chosen, others = _best(open_rows, fixed, SHORTLIST)
     # Products that were not on offer stay listed, since they may return, but take nobody's place.

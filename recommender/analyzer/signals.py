@@ -10,7 +10,7 @@ from recommender.analyzer.facts import ProductFacts
 from recommender.analyzer.tally import Tally
 from recommender.arrays import Floats, Ints, Sparse, compact, floats, top, with_values
 from recommender.data.dataset import Dataset
-from recommender.data.events import PURCHASE, VIEW
+from recommender.data.events import PURCHASE
 from recommender.data.words import Words
 from recommender.engines.buy_again import BuyAgain, BuyAgainConfig, Purchases
 from recommender.engines.linear import Linear, LinearConfig
@@ -110,7 +110,6 @@ class Signals:
     lately: Sparse  # customers × products
     ever: Sparse
     by_trait: Sparse  # traits × products
-    session_basis: int  # what sharing a session means in this store
 
     @classmethod
     def fit(cls, data: Dataset, period: float, alike: Sparse, seed: int) -> Self:
@@ -132,7 +131,6 @@ class Signals:
             best_cells(lately, 100),
             best_cells(ever, 200),
             with_values(by_trait, by_trait.data / np.repeat(holders + 5, np.diff(by_trait.indptr))),
-            _session_basis(data),
         )
 
     def hear(self, query: Query) -> Heard:
@@ -149,7 +147,7 @@ class Signals:
         tally.add(Signal.TRAITS, self.by_trait, query.traits, np.ones(len(query.traits)))
         liked, liking, purchases = listed[:0], popularity[:0], None
         if len(query.history):
-            purchases = Purchases.of(query.history) if query.repeats else None
+            purchases = Purchases.of(query.history, self.data.scale) if query.repeats else None
             liked, liking = self._hear_history(query, tally, purchases)
         tally.put(Signal.POPULAR, tally.products, popularity[tally.products])
         return Heard(tally, liked, liking, purchases)
@@ -194,12 +192,6 @@ class Signals:
         tally.add(Signal.SIMILAR_VISITS, sequence.sessions, visits, likeness)
         tally.add(Signal.TEXT_FROM_VISIT, self.alike, products, weights)
         tally.add(Signal.TEXT_FROM_LAST, self.alike, *last)
-
-
-def _session_basis(data: Dataset) -> Basis:
-    if (data.events.kind == VIEW).any():
-        return Basis.NEXT
-    return Basis.TOGETHER if (data.events.kind == PURCHASE).all() else Basis.ALSO_CHOSEN
 
 
 def text_neighbours(words: Words) -> Sparse:

@@ -9,6 +9,7 @@ from recommender.arrays import Floats
 
 DAY = 86_400
 QUIET_SHARE = 0.1
+FREAK_DAYS = 7
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,10 @@ class Clock:
         if not len(times):
             return cls(np.zeros(1), np.zeros(1))
         dates, counts = np.unique(times // DAY, return_counts=True)
+        # The usual day is the median event's, once the busiest few are cut down to the next one.
         by_size = np.sort(counts)
-        usual = by_size[by_size.cumsum().searchsorted(len(times) / 2)]
+        by_size = np.minimum(by_size, by_size[-1 - min(FREAK_DAYS, len(counts) // 4)])
+        usual = by_size[by_size.cumsum().searchsorted(by_size.sum() / 2)]
         starts = np.maximum(dates * DAY, times.min())
         ends = np.minimum((dates + 1) * DAY, times.max())
         lengths = (ends - starts) / DAY * np.minimum(1, counts / (QUIET_SHARE * usual))

@@ -9,11 +9,21 @@ import scipy.sparse as sp
 
 from recommender.arrays import Floats, Ints, Sparse, compact, floats, last_of_each, sparse
 from recommender.data.catalogue import Catalogue, Demographics
-from recommender.data.events import PURCHASE, RATING, Events, History, Scale, interest
+from recommender.data.events import (
+    NO_HISTORY,
+    PURCHASE,
+    RATING,
+    VIEW,
+    Events,
+    History,
+    Scale,
+    interest,
+)
 
 FORTNIGHT = 14.0
 SHORTEST_PERIOD = 0.5
 ENOUGH_RETURNS = 200
+LONE_VIEW = 0.02
 
 
 @dataclass(frozen=True)
@@ -68,6 +78,8 @@ class Dataset:
         return max(min(period, longest), SHORTEST_PERIOD)
 
     def history(self, customer: int) -> History:
+        if customer < 0:
+            return NO_HISTORY
         events = self.events
         rows = slice(*events.customer.searchsorted(np.array([customer, customer + 1], np.int32)))
         return History(
@@ -87,6 +99,9 @@ class Dataset:
         replaced = (events.kind == RATING) & (events.customer >= 0)
         replaced[self._latest_ratings] = False
         weights[replaced] = 0
+        if (passing := (events.kind == VIEW) & (events.customer < 0)).any():
+            # A crawler without cookies makes a new visit of each page.
+            weights[passing & (np.bincount(events.session)[events.session] == 1)] *= LONE_VIEW
         return weights
 
     @cached_property

@@ -6,7 +6,16 @@ from typing import Self
 
 import numpy as np
 
-from recommender.arrays import NO_FLOATS, NO_INTS, Floats, Ints, Mask, last_of_each, places_from_end
+from recommender.arrays import (
+    NO_FLOATS,
+    NO_INTS,
+    Floats,
+    Ints,
+    Mask,
+    last_of_each,
+    places_from_end,
+    positions,
+)
 from recommender.data.kinds import BASKET as BASKET
 from recommender.data.kinds import DISLIKE as DISLIKE
 from recommender.data.kinds import PURCHASE as PURCHASE
@@ -64,12 +73,23 @@ class History(Columns):
     def interest(self, scale: Scale) -> Floats:
         """Each event's interest. A dislike, or a later rating, overrules what came before it."""
         weights = interest(self.kind, self.value, scale)
-        verdicts = np.flatnonzero(self.kind >= RATING)
-        if len(verdicts):
-            last = verdicts[last_of_each(self.product[verdicts])]
-            weights[np.setdiff1d(verdicts, last, assume_unique=True)] = 0
-            weights[np.isin(self.product, self.product[last][weights[last] == 0])] = 0
+        if len(self._verdicts):
+            replaced = self.kind >= RATING
+            replaced[self._verdicts] = False
+            weights[replaced | self.is_rejected(self.product, scale)] = 0
         return weights
+
+    def is_rejected(self, products: Ints, scale: Scale) -> Mask:
+        """Whether their last word on each product is a dislike or a low rating."""
+        last = self._verdicts
+        against = last[interest(self.kind[last], self.value[last], scale) == 0]
+        return positions(self.product[against], products) >= 0
+
+    @cached_property
+    def _verdicts(self) -> Ints:
+        """The last rating or dislike of each product, in the order of the products."""
+        verdicts = np.flatnonzero(self.kind >= RATING)
+        return verdicts[last_of_each(self.product[verdicts])] if len(verdicts) else verdicts
 
 
 NO_HISTORY = History(NO_INTS, np.empty(0, np.int8), NO_FLOATS, NO_FLOATS)

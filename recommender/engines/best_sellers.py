@@ -37,6 +37,7 @@ class BestSellers(Engine):
     config: BestSellersConfig
     popularity: Floats  # as a share of the best seller's
     ranking: Ints  # every product that anyone chose, best first
+    depth: int  # how far down the ranking the first thousand on offer reach
     baseline: Baseline
 
     @classmethod
@@ -46,11 +47,12 @@ class BestSellers(Engine):
         popularity = np.bincount(chosen.indices, chosen.data, data.n_products)
         ranking = ints(top(popularity, int(np.count_nonzero(popularity))))
         share = floats(popularity / (popularity.max(initial=0) or 1))
-        return cls(data, config, share, ranking, Baseline.fit(data))
+        depth = int(data.catalogue.offered[ranking].cumsum().searchsorted(SHORTLIST))
+        return cls(data, config, share, ranking, max(depth, SHORTLIST), Baseline.fit(data))
 
     def score(self, query: Query) -> Scores:
         if query.candidates is None:
-            products = self.ranking[: SHORTLIST + len(query.excluded)]
+            products = self.ranking[: self.depth + len(query.excluded)]
         else:
             products = query.candidates[self.popularity[query.candidates] > 0]
         return Scores.of(products, self.popularity[products], Basis.POPULAR)

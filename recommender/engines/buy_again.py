@@ -8,7 +8,7 @@ from pydantic import Field
 
 from recommender.arrays import Floats, Ints, floats
 from recommender.data.dataset import Dataset
-from recommender.data.events import PURCHASE, History
+from recommender.data.events import PURCHASE, History, Scale
 from recommender.engines.base import Config, Engine
 from recommender.engines.evidence import Contributions, Part
 from recommender.query import Query
@@ -37,8 +37,9 @@ class Purchases:
     last: Floats
 
     @classmethod
-    def of(cls, history: History) -> Self:
-        bought = history.kind == PURCHASE
+    def of(cls, history: History, scale: Scale) -> Self:
+        """Without what they have since disliked or panned."""
+        bought = (history.kind == PURCHASE) & ~history.is_rejected(history.product, scale)
         product, age = history.product[bought], history.age[bought]
         order = np.argsort(product, kind="stable")
         product, age = product[order], age[order]
@@ -104,12 +105,12 @@ class BuyAgain(Engine):
         return floats(np.prod(list(self.factors(purchases).values()), axis=0))
 
     def score(self, query: Query) -> Scores:
-        purchases = Purchases.of(query.history)
+        purchases = Purchases.of(query.history, self.data.scale)
         rates = self.rates(purchases)
         return Scores.of(purchases.products, rates / (2 + rates), Basis.AGAIN)
 
     def explain(self, query: Query, product: int) -> Contributions | None:
-        purchases = Purchases.of(query.history)
+        purchases = Purchases.of(query.history, self.data.scale)
         rows = np.flatnonzero(purchases.products == product)
         factors = self.factors(purchases).items()
         parts = [Part(label, -1, float(values[at])) for label, values in factors for at in rows]

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from recommender.arrays import Floats, Ints, Sparse, compact, floats, sparse, with_values
 from recommender.data.dataset import Dataset
+from recommender.data.kinds import PURCHASE, VIEW
 from recommender.engines.base import Config, Engine
 from recommender.engines.evidence import Contributions, by_product
 from recommender.engines.lookalikes import Lookalikes
@@ -16,6 +17,7 @@ from recommender.query import Query
 from recommender.scores import Basis, Scores
 
 HALF_LIFE = 8  # periods
+CLEAR_MAJORITY = 0.8
 FOLLOWERS = 150
 LATEST_PRODUCTS = 20
 MOST_SESSIONS = 50_000
@@ -47,6 +49,7 @@ class Sequence(Engine):
     before: Sparse
     sessions: Sparse  # the latest sessions × products
     lookalikes: Lookalikes
+    basis: int  # what sharing a session mostly means in this store
 
     @classmethod
     def unsuited(cls, data: Dataset) -> str | None:
@@ -71,7 +74,8 @@ class Sequence(Engine):
         latest = starts[np.argsort(-freshness[starts], kind="stable")[:MOST_SESSIONS]]
         sessions = compact(data.session_products()[session[latest]])
         lookalikes = Lookalikes.of(sessions, np.sqrt(freshness[latest]))
-        return cls(data, config, after, before, best_cells(sessions, SESSION_PRODUCTS), lookalikes)
+        sessions, basis = best_cells(sessions, SESSION_PRODUCTS), _basis(data.events.kind[steps])
+        return cls(data, config, after, before, sessions, lookalikes, basis)
 
     def trail(self, query: Query) -> tuple[Ints, Floats]:
         """The visit's latest products, oldest first, each weighed by its position."""
@@ -88,10 +92,17 @@ class Sequence(Engine):
         shared, _ = spread(self.sessions, visits, likeness / (likeness.sum() or 1))
         total = np.minimum(0.9 * following + 0.1 * shared, 1)
         found = np.flatnonzero(total > 0)
-        return Scores.of(found, total[found], Basis.NEXT, because[found])
+        return Scores.of(found, total[found], self.basis, because[found])
 
     def explain(self, query: Query, product: int) -> Contributions | None:
         return by_product("How often it follows", "after", self.after, *self.trail(query), product)
+
+
+def _basis(kinds: Ints) -> Basis:
+    for kind, basis in ((VIEW, Basis.NEXT), (PURCHASE, Basis.TOGETHER)):
+        if np.count_nonzero(kinds == kind) > CLEAR_MAJORITY * len(kinds):
+            return basis
+    return Basis.ALSO_CHOSEN
 
 
 def _shares(counts: Sparse) -> Sparse:

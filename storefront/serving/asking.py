@@ -26,7 +26,7 @@ from storefront.serving.sources import Source, prestored, sources
 
 
 def recommend(shopper: Shopper, ask: Ask) -> Answer:
-    """Runs no statement while the store is unchanged. Raises `ValidationError` by field."""
+    """Works from what `gather` read and the process holds. Raises `ValidationError` by field."""
     started = time.perf_counter()
     check(ask)
     shelf = shopper.state.shelf

@@ -1,6 +1,7 @@
 """Reads a store from the database into a `Dataset`."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -48,17 +49,17 @@ def _read_events(store: Store, product_pks: Ints, customer_pks: Ints) -> tuple[E
     on_scale = (table["kind"] != RATING) | np.isfinite(table["value"])
     usable = np.flatnonzero((product >= 0) & on_scale)
     rows = usable[np.lexsort([table["pk"][usable], np.nan_to_num(times[usable], nan=-np.inf)])]
-    clock = Clock.of(times[rows])
     events = Events(
         product[rows],
         table["kind"][rows],
         np.clip(table["value"][rows], *store.scale),
-        ages(clock, times[rows]),
+        times[rows],  # until the clock is made, which a crawler's views must not set
         positions(customer_pks, table["customer"][rows]),
         table["order"][rows],
         table["visit"][rows],
-    )
-    return events.tidy(), clock
+    ).tidy()
+    clock = Clock.of(events.age)
+    return replace(events, age=ages(clock, events.age)), clock
 
 
 def _read_columns(store: Store) -> dict[str, Any]:

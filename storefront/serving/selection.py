@@ -13,6 +13,7 @@ from storefront.serving.context import Scope, within
 from storefront.serving.predicting import predict
 from storefront.serving.rules import Effect, Steering
 from storefront.serving.shopper import Shopper
+from storefront.serving.sources import CATALOGUE
 
 
 class Pick(NamedTuple):
@@ -39,6 +40,7 @@ class Selection:
     factors: Floats | None
     picks: list[Pick] = field(default_factory=list)
     spares: list[Pick] = field(default_factory=list)
+    first_engine: str = ""
 
     @classmethod
     def start(
@@ -65,10 +67,18 @@ class Selection:
         places = within(effect.places, self.limit)
         places = places[self.open[places]][: self.room]
         self.open[places] = False
-        featured = 1.0, Basis.FEATURED, -1, np.nan, "catalogue", 0, effect.rule
+        featured = 1.0, Basis.FEATURED, -1, np.nan, CATALOGUE, 0, effect.rule
         self.picks += [Pick(place, *featured) for place in places.tolist()]
 
     def take(self, scores: Scores, engine: str, scope: Scope) -> None:
+        if not len(scores):
+            return
+        self.first_engine = self.first_engine or engine
+        by_score = self.ask.threshold is not None and not self.shopper.state.rated
+        if by_score and engine != self.first_engine:
+            return  # another engine's scores do not measure the same thing
+        if self.steering.boost and self.ask.fill and not (by_score or self.ask.in_order):
+            scores = self._with_boosted(scores)
         admitted = self.open[scores.products]
         if scope.candidates is not None:
             in_scope = np.zeros(len(self.open), bool)
@@ -94,6 +104,17 @@ class Selection:
             else picks
         )
 
+    def _with_boosted(self, scores: Scores) -> Scores:
+        """Boosted products that the engine passed over start from a hundredth of its best score."""
+        missing = np.zeros(len(self.open), bool)
+        for effect in self.steering.boost:
+            missing[effect.places] = True
+        floor = scores.values.max() / 100
+        scores = scores[~missing[scores.products] | (scores.values >= floor)]
+        missing[scores.products] = False
+        places = np.flatnonzero(missing)
+        return scores.followed_by(Scores.of(places, np.full(len(places), floor), Basis.FEATURED))
+
     def _above(self, scores: Scores, threshold: float) -> Scores:
         if not self.shopper.state.rated:
             return scores[scores.values >= threshold]
@@ -110,7 +131,8 @@ class Selection:
         self.open[best.products] = False
         columns = best.products, best.values, best.basis, best.because, best.ratings
         cells = zip(*(column.tolist() for column in columns), strict=True)
-        return [Pick._make((*row, engine, scope.level, "")) for row in cells]
+        engines = {Basis.FEATURED: CATALOGUE}
+        return [Pick._make((*row, engines.get(row[2], engine), scope.level, "")) for row in cells]
 
 
 def _factors(shopper: Shopper, ask: Ask, steering: Steering) -> Floats | None:

@@ -111,6 +111,9 @@ def gather(
         del shopper.history
     shopper.has_guest_events = bool(as_guest)
     shopper.viewed = np.concatenate([events.product[events.kind == VIEW], shelf.find(viewed)])
+    if len(shopper.viewed):
+        rejected = shopper.history.is_rejected(shopper.viewed, state.store.scale)
+        shopper.viewed = shopper.viewed[~rejected]
     if basket is None and len(events):
         added, bought = (events.product[events.kind == kind] for kind in (BASKET, PURCHASE))
         shopper.basket = np.setdiff1d(added, bought)

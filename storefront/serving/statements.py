@@ -11,6 +11,9 @@ from recommender.data.events import MOST_EVENTS, MOST_VIEWS, VIEW
 HISTORY, VISIT, SHOWN = range(3)
 MOST_IN_VISIT = 200
 MOST_SHOWN = 200
+# A visit's id must not bring back the history of a customer who turned personalisation off.
+ALLOWED = """(customer_id IS NULL
+    OR (SELECT personalised FROM customers_customer c WHERE c.id = customer_id))"""
 
 Row = tuple[Any, ...]
 
@@ -76,7 +79,9 @@ def _activity_parts() -> tuple[list[str], str, str]:
         events(HISTORY, f"customer_id = %s AND kind = {VIEW}", MOST_VIEWS),
         events(HISTORY, f"customer_id = %s AND kind > {VIEW}", MOST_EVENTS),
     ]
-    visit = events(VISIT, "visit_id = %s AND visit_id > '' AND store_id = %s", MOST_IN_VISIT)
+    visit = events(
+        VISIT, f"visit_id = %s AND visit_id > '' AND store_id = %s AND {ALLOWED}", MOST_IN_VISIT
+    )
     shown = f"""SELECT * FROM (
         SELECT {SHOWN}, 0 AS id, {epoch_seconds("shown_at")}, 0 AS product, 0 AS kind, 0.0 AS value,
             customer_id, placement, visit_id, products

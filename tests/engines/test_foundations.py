@@ -108,3 +108,11 @@ def test_a_truncated_snapshot_is_reported_as_unreadable(tmp_path):
         file.truncate(500)
     with pytest.raises(storage.UnreadableError):
         storage.load(Dataset, tmp_path)
+
+
+def test_best_sellers_reach_past_a_thousand_that_are_sold_out():
+    data = dataset(
+        [event(customer, p) for p in range(1_200) for customer in range(1 + (p < 1_100))]
+    )
+    data.catalogue.offered[:1_100] = False
+    assert 1_199 in fit("best-sellers", data).score(Query()).products

@@ -8,11 +8,14 @@ from django.utils import timezone
 
 from storefront.catalogue.models import Category, Product, Store
 from storefront.customers.models import Customer, Event
+from storefront.customers.privacy import erase
+from storefront.customers.recording import record
 from storefront.jobs.queue import run_due
 from storefront.serving import shown
 from storefront.serving.ask import Ask
 from storefront.serving.asking import recommend
-from storefront.serving.models import Placement, Shown
+from storefront.serving.models import Placement, Rule, Shown
+from storefront.serving.rebuild import rebuild
 from storefront.serving.shopper import gather
 from storefront.serving.state import store_state
 from storefront.serving.tasks import queue_prestoring, queue_refreshes
@@ -181,3 +184,66 @@ def test_a_bad_question_names_its_field(store, bad):
     with pytest.raises(ValidationError) as raised:
         answer(store, **bad)
     assert list(raised.value.message_dict) == list(bad)
+
+
+@pytest.mark.parametrize("verdict", [{"kind": "dislike"}, {"kind": "rating", "value": 1}])
+def test_a_product_viewed_and_then_rejected_brings_no_more_like_it(store, verdict):
+    act(store, "view", "crime-1", "c0", visit_id="v")
+    act(store, product_id="crime-1", customer_id="c0", visit_id="v", **verdict)
+    assert genres(ids(store, "c0", "v", top=3, follow_visit=True)) == {"jazz"}
+
+
+@pytest.mark.parametrize("engine", ["auto", "buy-again"])
+def test_a_panned_purchase_is_not_offered_again(store, engine):
+    rebuild(store, [engine])
+    first = ids(store, "c0", engine=engine, repeats=True)[0]
+    act(store, "rating", first, "c0", value=1)
+    assert first not in ids(store, "c0", engine=engine, repeats=True, top=5)
+
+
+def test_a_score_threshold_never_swaps_personal_results_for_best_sellers(store):
+    scores = [item.score for item in answer(store, "c0").items]
+    assert ids(store, "c0", threshold=scores[1]) == ids(store, "c0", top=2)
+    assert ids(store, "c0", threshold=0.99) == []
+
+
+@pytest.mark.parametrize("customer", ["", "c0"])
+def test_a_boost_reaches_a_product_that_no_engine_scored(store, customer):
+    rule = Rule.objects.create(store=store, name="Launch", action="boost", factor=1000)
+    rule.products.add(Product.objects.create(store=store, external_id="new", name="Novelty"))
+    store.touch()
+    first = answer(store, customer).items[0]
+    assert (first.product_id, first.rule, first.engine) == ("new", "Launch", "catalogue")
+
+
+def test_a_visits_id_does_not_reveal_a_customer_who_opted_out(store):
+    act(store, "purchase", "crime-1", "c0", visit_id="v")
+    Customer.objects.filter(external_id="c0").update(personalised=False)
+    assert answer(store, visit="v").items == answer(store).items
+
+
+def test_a_list_still_in_the_buffer_is_not_logged_for_an_erased_customer(store):
+    for customer in ("c0", "c1", ""):
+        answer(store, customer, placement="for-you", shown=True)
+    erase(Customer.objects.get(external_id="c0"))
+    shown.flush()
+    assert set(Shown.objects.values_list("customer__external_id", flat=True)) == {"c1", None}
+    assert Shown.objects.count() == 2
+
+
+@pytest.mark.parametrize("cookies", [True, False])
+def test_a_crawler_changes_neither_the_clock_nor_the_best_sellers(store, cookies):
+    before, span = ids(store), store_state(store.slug).frame.data.span
+    last = product(store, ids(store, top=36)[-1])
+    visits = ["bot"] * 10_000 if cookies else [f"bot{number}" for number in range(100)]
+    record(store, [Event(kind=Event.Kind.VIEW, product=last, visit_id=each) for each in visits])
+    rebuild(store, ["auto"])
+    assert store_state(store.slug).frame.data.span == pytest.approx(span, abs=2)
+    assert last.external_id not in ids(store)
+    assert len(set(ids(store)) & set(before)) >= 9
+
+
+def test_one_view_does_not_turn_bought_together_into_browsed_together(store):
+    act(store, "view", "rock-1", visit_id="v")
+    rebuild(store, ["sequence"])
+    assert "bought with" in answer(store, viewed=["jazz-1"], engine="sequence").items[0].reason
