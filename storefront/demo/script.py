@@ -21,6 +21,7 @@ class Habits(Part):
     visits: float  # a shopper's mean number of unprompted visits
     buying: float  # the chance that a visit ends in an order
     adding: float  # the chance of adding something else to an order, and again after that
+    matching: float = 0  # the chance that what is added is of the first product's kind
     ratings: float = 0  # a shopper's mean number of ratings of titles that they know already
     reviewing: float  # the chance that a purchase is rated
     wandering: float  # the share of attention that goes to famous products, whatever the taste

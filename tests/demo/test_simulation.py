@@ -1,7 +1,7 @@
 from collections import Counter, defaultdict
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from itertools import pairwise
+from itertools import combinations, pairwise
 from random import Random
 from statistics import mean, median
 
@@ -57,6 +57,25 @@ def test_one_seed_gives_one_year():
 def test_many_orders_hold_several_products(slug):
     orders = Counter(act.when for _, acts in simulate(slug)[1] for act in done(acts, "purchase"))
     assert mean(lines > 1 for lines in orders.values()) > 0.3
+
+
+def test_titles_that_are_bought_together_are_mostly_of_one_kind():
+    wares, lives = simulate("media")
+    orders = defaultdict(list)
+    for person, acts in lives:
+        for act in done(acts, "purchase"):
+            orders[person.number, act.when].append(wares[act.product].category)
+    assert mean(a == b for kinds in orders.values() for a, b in combinations(kinds, 2)) > 0.5
+
+
+def test_a_jazz_lover_rates_jazz_well_above_their_side_interests():
+    wares, lives = simulate("media")
+    stars = defaultdict(list)
+    for person, acts in lives:
+        if "CDs > Jazz" in person.taste.likes and person.rater == "even":
+            for act in done(acts, "rating"):
+                stars[wares[act.product].category].append(act.stars)
+    assert mean(stars["CDs > Jazz"]) > mean(stars["Videos > Crime and Noir"]) + 0.45
 
 
 def test_most_media_shoppers_rate_twenty_titles():

@@ -30,7 +30,7 @@ class Person:
     def opinion(self, ware: Ware) -> float:
         """In stars, before the rater's leniency. A contrary rater's is the reverse."""
         if ware.category in self.taste.likes:
-            leaning = 1.3 if self.likes[ware.category] > 0.15 else 0.9
+            leaning = 1.5 if self.likes[ware.category] > 0.15 else 0.8
         elif ware.category in self.likes:
             leaning = 0.7
         else:

@@ -67,14 +67,15 @@ class Year:
         for ware in seen:
             self._do(visit, "view", ware)
         if seen and self.rng.random() < self._chance_of_buying(seen[-1]):
-            return list(dict.fromkeys([seen[-1], *self._extras(visit.start)]))
+            return list(dict.fromkeys([seen[-1], *self._extras(category, visit.start)]))
         if seen and self.rng.random() < ABANDONED:
             self._do(visit, "basket", seen[-1])
         return []
 
-    def _extras(self, when: datetime) -> Iterator[Ware]:
-        while self.rng.random() < self.habits.adding:
-            ware = self._notice(when)
+    def _extras(self, category: str, when: datetime) -> Iterator[Ware]:
+        while (chance := self.rng.random()) < self.habits.adding:
+            matches = chance < self.habits.adding * self.habits.matching
+            ware = self._pick(category, when) if matches else self._notice(when)
             if not ware.series and ware not in self.owned and self._chance_of_buying(ware):
                 yield ware
 
