@@ -31,6 +31,20 @@ def test_a_guests_views_change_the_very_next_page(tab):
     assert suggested(home, "recently-viewed") == ["crime-2", "crime-1", "crime-0"]
 
 
+def test_a_product_rated_low_leads_no_strip(tab):
+    tab.view("crime-0", "jazz-0")
+    name = product(tab.store, "crime-0").name
+    assert f"Because you viewed {name}" not in tab.open().text
+    assert f"Because you viewed {name}" in tab.press("rate", "jazz-0", 1).text
+
+
+def test_the_home_page_invites_no_ratings_while_personalisation_is_off(tab):
+    tab.sign_up(), tab.add("jazz-0")
+    assert "Rate what you know" in tab.open().text
+    tab.send("account/", name="Ada")
+    assert "Rate what you know" not in tab.open().text
+
+
 def test_a_strip_says_when_it_climbed(tab):
     tab.view(*(f"jazz-{number}" for number in range(10)))
     home = tab.open()

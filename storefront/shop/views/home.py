@@ -79,8 +79,10 @@ def _personal_strips(page: Page) -> list[SafeString]:
     staples = page.state.shelf.pks[bought[page.front.renown.rebought[bought]]].tolist()
     again = page.placement("buy-again", among=staples) if staples else SafeString()
     recent = page.recently_viewed()
+    welcome = history.product[history.interest(page.state.store.scale) > 0]
+    unpanned = set(page.state.shelf.pks[welcome].tolist())
     because = [
         page.placement("because-you-viewed", ware.name, like=[ware.pk])
-        for ware in page.front.wares.get(viewed[:1])
+        for ware in page.front.wares.get([pk for pk in viewed if pk in unpanned][:1])
     ]
     return [*because, again, recent]
