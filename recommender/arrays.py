@@ -88,9 +88,14 @@ def positions(ordered: NDArray[Any], wanted: ArrayLike) -> Ints:
     wanted = np.asarray(wanted)
     if not len(ordered) or not wanted.size:
         return np.full(wanted.shape, -1, np.int32)
-    found = np.minimum(ordered.searchsorted(wanted), len(ordered) - 1).astype(np.int32)
-    found[ordered[found] != wanted] = -1
+    found = ordered.searchsorted(wanted).astype(np.int32)
+    found[ordered.take(found, mode="clip") != wanted] = -1
     return found
+
+
+def is_in(values: Ints, others: Ints) -> Mask:
+    """As `np.isin`, which takes ten times as long on a request's small arrays."""
+    return positions(np.sort(others), values) >= 0
 
 
 def last_of_each(keys: Ints) -> Ints:

@@ -14,7 +14,7 @@ from recommender.analyzer.blends import weigh_fixed
 from recommender.analyzer.features import Shortlist, shortlist
 from recommender.analyzer.learning import Verdict, learn
 from recommender.analyzer.signals import MEANINGS, Heard, Signal, Signals, text_neighbours
-from recommender.arrays import Floats, Ints
+from recommender.arrays import Floats, Ints, is_in
 from recommender.data.dataset import Dataset
 from recommender.data.kinds import PURCHASE
 from recommender.engines.base import Engine
@@ -65,7 +65,7 @@ class Auto(Engine):
         if not (query.in_visit or len(query.history) or len(query.traits) or len(query.keywords)):
             return NO_SCORES
         heard, found, values, parts = self._weigh(query)
-        basis, because = grounds(found, parts, heard.tally, self.signals.sequence.basis)
+        basis, because = grounds(self.signals, heard, found, parts)
         scores = Scores.of(found.products, values, basis, because)
         scores = self.advisers.advise(query, scores, self.config)
         if not len(found.rest):
@@ -75,7 +75,9 @@ class Auto(Engine):
         return scores.followed_by(Scores.of(found.rest, below, basis))
 
     def predict(self, query: Query, products: Ints) -> Floats:
-        return (self.factors or super()).predict(query, products)
+        if self.factors is None:
+            return super().predict(query, products)
+        return self.factors.predict(query, products)
 
     def explain(self, query: Query, product: int) -> Contributions | None:
         _, found, _, parts = self._weigh(query)
@@ -118,5 +120,5 @@ def _apart_from_visit(query: Query) -> Query:
     history = query.history
     if not query.in_visit or not len(history):
         return query
-    present = np.isin(history.product, np.concatenate([query.viewed, query.basket]), kind="sort")
+    present = is_in(history.product, np.concatenate([query.viewed, query.basket]))
     return replace(query, history=history[~present | (history.kind >= PURCHASE)])

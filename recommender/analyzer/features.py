@@ -95,8 +95,9 @@ def _by_category(signals: Signals, query: Query, heard: Heard, products: Ints) -
         table[:, 2] = np.bincount(facts.category[heard.liked], heard.liking, size)[categories]
         table[:, 3] = (often + 0.5) / (len(own) * facts.category_share[categories] + 0.5)
     if query.in_visit:
-        trail, weights = signals.sequence.trail(query)
-        table[:, 4] = np.bincount(facts.category[trail], weights, size)[categories]
+        table[:, 4] = np.bincount(facts.category[heard.trail], heard.trail_weights, size)[
+            categories
+        ]
     return table
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from recommender.analyzer.facts import ProductFacts
 from recommender.analyzer.tally import Tally
-from recommender.arrays import Floats, Ints, Sparse, compact, floats, top, with_values
+from recommender.arrays import Floats, Ints, Sparse, compact, floats, is_in, top, with_values
 from recommender.data.dataset import Dataset
 from recommender.data.events import PURCHASE
 from recommender.data.words import Words
@@ -95,6 +95,8 @@ class Heard:
     liked: Ints
     liking: Floats
     purchases: Purchases | None
+    trail: Ints  # the visit's latest products, oldest first
+    trail_weights: Floats
 
 
 @dataclass(frozen=True)
@@ -142,15 +144,16 @@ class Signals:
         if len(query.keywords):
             words = self.data.catalogue.words
             tally.add(Signal.KEYWORDS, words.postings, query.keywords, words.idf[query.keywords])
+        trail = self.sequence.trail(query)
         if query.in_visit:
-            self._hear_visit(query, tally)
+            self._hear_visit(query.basket, *trail, tally)
         tally.add(Signal.TRAITS, self.by_trait, query.traits, np.ones(len(query.traits)))
         liked, liking, purchases = listed[:0], popularity[:0], None
         if len(query.history):
             purchases = Purchases.of(query.history, self.data.scale) if query.repeats else None
             liked, liking = self._hear_history(query, tally, purchases)
         tally.put(Signal.POPULAR, tally.products, popularity[tally.products])
-        return Heard(tally, liked, liking, purchases)
+        return Heard(tally, liked, liking, purchases, *trail)
 
     def _hear_history(
         self, query: Query, tally: Tally, purchases: Purchases | None
@@ -160,8 +163,8 @@ class Signals:
         latest, freshness = past.liked(self.data.scale, self.period)
         if purchases:
             tally.put(Signal.AGAIN, purchases.products, self.buy_again.rates(purchases))
-        seen = np.unique(query.history.product[query.history.kind < PURCHASE])
-        rows = np.flatnonzero(np.isin(latest, seen)) if len(seen) else seen
+        seen = query.history.product[query.history.kind < PURCHASE]
+        rows = is_in(latest, seen)
         tally.put(Signal.SEEN, latest[rows], freshness[rows])
         strongest, freshest = top(liking, MOST_LIKED), top(freshness, MOST_LIKED // 3)
         products, weights = liked[strongest], liking[strongest]
@@ -177,11 +180,10 @@ class Signals:
         tally.add(Signal.TEXT, self.alike, products, weights)
         return liked, liking
 
-    def _hear_visit(self, query: Query, tally: Tally) -> None:
+    def _hear_visit(self, basket: Ints, products: Ints, weights: Floats, tally: Tally) -> None:
         linear, sequence = self.linear, self.sequence
-        products, weights = sequence.trail(query)
         last, even = (products[-1:], weights[-1:]), np.sqrt(np.sqrt(weights))
-        tally.add(Signal.ORDERS, linear.by_order, query.basket, np.ones(len(query.basket)))
+        tally.add(Signal.ORDERS, linear.by_order, basket, np.ones(len(basket)))
         tally.add(Signal.SESSIONS, linear.by_session, products, weights)
         tally.add(Signal.SESSIONS_FROM_LAST, linear.by_session, *last)
         tally.add(Signal.RECENT_FROM_VISIT, linear.recent, products, even)

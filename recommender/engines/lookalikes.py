@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from recommender.arrays import Floats, Ints, Sparse, compact, floats, unit_rows, with_values
-from recommender.engines.neighbours import best_cells, spread
+from recommender.engines.neighbours import best_cells, best_sums
 
 ROWS_PER_PRODUCT = 1_000
 
@@ -31,10 +31,6 @@ class Lookalikes:
         self, products: Ints, weights: Floats, count: int, own: int = -1
     ) -> tuple[Ints, Floats]:
         weights = weights * self.rarity[products]
-        likeness, _ = spread(self.holders, products, weights / (np.linalg.norm(weights) or 1))
-        if own >= 0:
-            likeness[own] = 0
-        found = np.flatnonzero(likeness > 0)
-        if len(found) > count:
-            found = found[np.argpartition(-likeness[found], count)[:count]]
-        return found, likeness[found]
+        weights /= np.sqrt(weights @ weights) or 1
+        rows, likeness = best_sums(self.holders, products, weights, count + (own >= 0))
+        return rows[rows != own], likeness[rows != own]

@@ -31,6 +31,14 @@ def best_cells(matrix: Sparse, keep: int) -> Sparse:
     return best_products(compact(sp.eye_array(matrix.shape[0])), matrix, keep, diagonal=True)
 
 
+def best_sums(matrix: Sparse, rows: Ints, weights: Floats, keep: int) -> tuple[Ints, Floats]:
+    """The `keep` largest positive cells of Σ weight × row, in no order."""
+    cols, values = np.empty((1, keep), np.int32), np.zeros((1, keep), np.float32)
+    left = ints([0, len(rows)]), ints(rows), floats(weights)
+    _best_products(0, 1, *left, *_parts(matrix), matrix.shape[1], True, cols, values)
+    return cols[values > 0], values[values > 0]
+
+
 def spread(matrix: Sparse, rows: Ints, weights: Floats) -> tuple[Floats, Ints]:
     """Σ weight × row, and for each column the row that gave it the most, or -1."""
     return _spread(*_parts(matrix), matrix.shape[1], ints(rows), floats(weights))

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from recommender.arrays import Floats, Ints, floats
+from recommender.arrays import Floats, Ints, floats, is_in
 from recommender.data.dataset import Dataset
 from recommender.data.events import PURCHASE, VIEW, Events
 from recommender.query import Query
@@ -64,7 +64,7 @@ class Cut:
         for customer in rng.permutation(np.flatnonzero(np.diff(taken.indptr))).tolist():
             query = Query.of_customer(self.past, customer, repeats=repeats)
             cells = slice(*taken.indptr[customer : customer + 2])
-            allowed = ~np.isin(taken.indices[cells], query.excluded)
+            allowed = ~is_in(taken.indices[cells], query.excluded)
             if len(query.history) and allowed.any():
                 yield Case(query, taken.indices[cells][allowed], taken.data[cells][allowed])
 
@@ -102,7 +102,7 @@ class Cut:
         else:
             query = replace(query, viewed=products[:given])
             rest, gains = rest[:3], floats(LATER_VIEWS ** np.arange(len(rest)))[:3]
-        allowed = np.flatnonzero(~np.isin(rest, query.excluded))
+        allowed = np.flatnonzero(~is_in(rest, query.excluded))
         if len(allowed):
             order = allowed[np.argsort(rest[allowed])]
             yield Case(query, rest[order], gains[order])

@@ -8,7 +8,7 @@ import numpy as np
 
 from recommender import registry
 from recommender.analyzer.advisers import Advice, AdviserWeights
-from recommender.arrays import Floats, Ints, floats, positions, row, top
+from recommender.arrays import Floats, Ints, floats, is_in, positions, row, top
 from recommender.data.dataset import Dataset
 from recommender.engines.base import Engine
 from recommender.evaluation.cases import Case, Cut, Situation
@@ -97,7 +97,7 @@ def rate(engine: Engine, cut: Cut) -> Rating | None:
     for customer in np.flatnonzero(np.diff(later.indptr))[:MOST_RATERS].tolist():
         products, values = row(later, customer)
         query = Query.of_customer(cut.past, customer)
-        unseen = ~np.isin(products, query.history.ratings[0])
+        unseen = ~is_in(products, query.history.ratings[0])
         errors.append(engine.predict(query, products[unseen]) - values[unseen])
     squares = np.concatenate(errors) ** 2
     known = squares[np.isfinite(squares)]
@@ -126,7 +126,7 @@ def audition(engine: Engine, cases: list[Case], blended: list[Scores]) -> float:
 
 
 def _best(scores: Scores, query: Query) -> Ints:
-    scores = scores[~np.isin(scores.products, query.excluded)]
+    scores = scores[~is_in(scores.products, query.excluded)]
     return scores.products[top(scores.values, TOP)]
 
 

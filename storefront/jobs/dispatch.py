@@ -3,7 +3,8 @@
 import logging
 import sqlite3
 import threading
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from datetime import timedelta
 from typing import Any, get_args
 
@@ -80,10 +81,16 @@ def _on_embedded_broker(sql: str) -> None:
         database.execute(sql)
 
 
-def _broker() -> Any:
+@contextmanager
+def _broker() -> Iterator[Any]:
     from storefront.config.celery import app
 
-    return app.connection_for_write().ensure_connection(max_retries=0)
+    with app.connection_for_write().ensure_connection(max_retries=0) as broker:
+        try:
+            yield broker
+        finally:
+            if not settings.REDIS_URL:  # kombu leaves its session's connection checked out
+                broker.default_channel.session.close()
 
 
 def _length(broker: Any, queue: str) -> int:

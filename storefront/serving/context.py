@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recommender.arrays import NO_INTS, Ints, row
+from recommender.arrays import NO_INTS, Ints, is_in, row
 from storefront.serving.ask import Ask
 from storefront.serving.shopper import Shopper
 
@@ -26,7 +26,7 @@ def visit_context(shopper: Shopper) -> Ints:
     """
     lattice, events = shopper.state.shelf.lattice, shopper.visit_history
     liked = events.interest(shopper.state.store.scale) > 0
-    given = shopper.viewed[~np.isin(shopper.viewed, events.product)]
+    given = shopper.viewed[~is_in(shopper.viewed, events.product)]
     latest_first = np.concatenate([shopper.basket, events.product[liked], given])[::-1].tolist()
     products = np.array(list(dict.fromkeys(latest_first))[:CONTEXT_PRODUCTS], np.int32)
     lowest = lattice.lowest(products)

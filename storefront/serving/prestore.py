@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from django.db import transaction
 
-from recommender.arrays import top
+from recommender.arrays import is_in, top
 from storefront.customers.models import Customer
 from storefront.serving.models import PrestoredList
 from storefront.serving.packing import pack
@@ -49,7 +49,7 @@ def _make_list(state: StoreState, customer_id: str) -> PrestoredList | None:
         return None
     query = shopper.query(model.frame)
     scores = model.engine.score(query)
-    scores = scores[~np.isin(scores.products, query.excluded)]
+    scores = scores[~is_in(scores.products, query.excluded)]
     return PrestoredList(
         customer_id=shopper.customer_pk,
         customer_revision=shopper.revision,

@@ -9,9 +9,9 @@ PLAIN = {
     Basis.NEW: "From the catalogue, newest first",
     Basis.TASTE: "Projected from shoppers whose ratings track yours",
     Basis.PEERS: "Chosen by people who shop like you",
-    Basis.ALSO_CHOSEN: "Often chosen along with your picks",
-    Basis.TOGETHER: "Often bought with your picks",
-    Basis.NEXT: "Often the next stop in visits like this one",
+    Basis.ALSO_CHOSEN: "Chosen along with your picks",
+    Basis.TOGETHER: "Bought in orders like this one",
+    Basis.NEXT: "Seen in visits like this one",
     Basis.ALIKE: "Like the things you choose",
     Basis.AGAIN: "You have bought this before",
     Basis.DEMOGRAPHIC: "Popular with shoppers whose profile is like yours",
@@ -23,8 +23,8 @@ PLAIN = {
 }
 NAMING_A_PRODUCT = {
     Basis.ALSO_CHOSEN: "Chosen by people who chose {}",
-    Basis.TOGETHER: "Often bought with {}",
-    Basis.NEXT: "Often browsed with {}",
+    Basis.TOGETHER: "Bought together with {}",
+    Basis.NEXT: "Browsed together with {}",
     Basis.ALIKE: "Similar to {}",
     Basis.CATEGORY: "In the same category as {}",
 }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.arrays import Floats, Ints, Mask, top
+from recommender.arrays import Floats, Ints, Mask, is_in, top
 from recommender.scores import Basis, Scores
 from storefront.serving.ask import Ask
 from storefront.serving.context import Scope, within
@@ -85,7 +85,7 @@ class Selection:
             in_scope[scope.candidates] = True
             admitted &= in_scope[scores.products]
         if self.ask.only is not None:
-            admitted &= np.isin(scores.basis, list(self.ask.only))
+            admitted &= is_in(scores.basis, np.array(list(self.ask.only), np.int8))
         if self.ask.threshold is not None:
             scores = self._above(scores[admitted], self.ask.threshold)
             admitted = np.ones(len(scores), bool)

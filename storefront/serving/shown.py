@@ -5,11 +5,13 @@ import secrets
 import threading
 import time
 from collections import deque
+from hashlib import blake2b
 from typing import Any
 
 from django.db import DatabaseError, connection, transaction
 from django.utils import timezone
 
+from recommender.data.clock import DAY
 from storefront.customers.bulk import insert_rows, still_stored, unsynced
 from storefront.customers.models import Customer
 from storefront.serving.ask import Ask, Item
@@ -36,12 +38,14 @@ _buffer: deque[tuple[Any, ...]] = deque(maxlen=MOST_BUFFERED)
 
 
 def log_shown(shopper: Shopper, ask: Ask, items: list[Item]) -> str:
-    """Returns the list's key. Keys rise with time, which keeps inserts at the index's end."""
-    key = f"{time.time_ns() // 1_000_000:011x}{secrets.token_hex(6)}"
+    """Returns the list's key. The same list again in a visit, as after a reload, counts once."""
     products = " ".join([str(item.pk) for item in items])
     engines = " ".join([item.engine for item in items])
     who = (shopper.customer_pk, shopper.visit) if shopper.personalised else (None, "")
     store = shopper.state.store.pk
+    occasion = repr((store, who, ask.placement, ask.tag, products)).encode()
+    digest = blake2b(occasion, digest_size=9).hexdigest() if who[1] else secrets.token_hex(9)
+    key = f"{int(time.time()) // DAY:05x}{digest}"  # the day keeps inserts in one part of the index
     _buffer.append((key, store, *who, ask.placement, products, engines, ask.tag, timezone.now()))
     return key
 

@@ -50,5 +50,5 @@ def test_figure_3_works_on_a_phone_without_javascript(browser, live_server, admi
     page.get_by_label("Products closely associated").check()
     page.get_by_role("button", name="Ask").click()
     expect(page.locator("#answer h2")).to_have_text("Associated with Jazz title 1 and Jazz title 2")
-    expect(page.locator(".ranking li").first).to_contain_text("Often bought with Jazz")
+    expect(page.locator(".ranking li").first).to_contain_text("Bought together with Jazz")
     page.context.close()

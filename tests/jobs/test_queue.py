@@ -188,3 +188,12 @@ def test_pruning_the_embedded_broker_keeps_only_undelivered_messages(delivered):
     with app.connection_for_write() as broker:
         assert broker.default_channel._query_all("quick").count() == 1
     assert delivered() == [waiting.pk]
+
+
+@pytest.mark.skipif(bool(settings.REDIS_URL), reason="the embedded broker's pool")
+def test_sending_gives_the_embedded_brokers_connection_back(delivered):
+    with dispatch._broker() as broker:
+        pool = broker.default_channel.session.get_bind().pool
+        before = pool.checkedout()
+        dispatch._length(broker, "quick")
+    assert pool.checkedout() == before

@@ -246,4 +246,12 @@ def test_a_crawler_changes_neither_the_clock_nor_the_best_sellers(store, cookies
 def test_one_view_does_not_turn_bought_together_into_browsed_together(store):
     act(store, "view", "rock-1", visit_id="v")
     rebuild(store, ["sequence"])
-    assert "bought with" in answer(store, viewed=["jazz-1"], engine="sequence").items[0].reason
+    assert "Bought together" in answer(store, viewed=["jazz-1"], engine="sequence").items[0].reason
+
+
+def test_the_same_list_is_logged_once_in_a_visit(store):
+    placed = {"placement": "for-you", "shown": True}
+    first, reloaded, later = (answer(store, "c0", visit, **placed).id for visit in "aab")
+    shown.flush()
+    assert first == reloaded != later
+    assert Shown.objects.count() == 2
