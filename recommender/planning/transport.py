@@ -10,6 +10,9 @@ Shortfalls are priced, so an oversold problem still solves, and falls short by a
 A large problem is too big for one linear programme. Given a price for each column, though, every
 row just takes its best columns. So a sample of rows suggests prices, HiGHS settles the close calls,
 and its dual prices either prove the whole solution optimal or show which cells to reopen.
+
+Rows that are alike would all answer a price alike, and no price could share them among columns.
+So a large problem's values are first lowered at random, by less than `TIE_BREAK`.
 """
 
 from dataclasses import dataclass, replace
@@ -24,7 +27,9 @@ DIRECT_CELLS = 20_000
 SAMPLE_STEP = 4
 CLOSE_CALLS_A_COLUMN = 40
 RANDOM_CELLS = 3
-TOLERANCE = 1e-6  # of the largest value
+MOST_ROUNDS = 30
+TIE_BREAK = 1e-4  # like the tolerance, as a share of the average row's largest value
+TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -52,16 +57,20 @@ class Solution:
     shares: Floats  # rows × columns
     delivered: Floats
     shortfall: Floats
+    proven: bool  # False if the rounds ran out, and this is only the best found
 
 
 def solve(problem: Problem) -> Solution:
     values = problem.values.astype(np.float64)
-    values /= np.abs(values[np.isfinite(values)]).max(initial=0) or 1
     values[problem.supply <= 0] = -np.inf
-    shares, _ = _optimise(replace(problem, values=values))
+    largest = _largest(values)
+    values /= largest[largest > 0].mean() if largest.any() else 1
+    if not _is_small(values):
+        values -= TIE_BREAK * np.random.default_rng(0).random(values.shape, np.float32)
+    shares, _, proven = _optimise(replace(problem, values=values))
     delivered = problem.supply @ shares
     shortfall = problem.minimum - delivered
-    return Solution(shares, delivered, np.where(shortfall > 1e-4, shortfall, 0))
+    return Solution(shares, delivered, np.where(shortfall > 1e-4, shortfall, 0), proven)
 
 
 def best_cells(values: Floats, places: int) -> Mask:
@@ -72,15 +81,23 @@ def best_cells(values: Floats, places: int) -> Mask:
     return np.asarray(best & (values > 0))
 
 
-def _optimise(problem: Problem) -> tuple[Floats, Floats]:
-    """The shares, and each column's price."""
+def _largest(values: Floats) -> Floats:
+    return np.asarray(np.abs(values).max(axis=1, where=np.isfinite(values), initial=0))
+
+
+def _is_small(values: Floats) -> bool:
+    return bool(np.isfinite(values).sum() <= DIRECT_CELLS or len(values) < 25 * SAMPLE_STEP)
+
+
+def _optimise(problem: Problem) -> tuple[Floats, Floats, bool]:
+    """The shares, each column's price, and whether the prices prove the shares optimal."""
     allowed = np.isfinite(problem.values)
-    if allowed.sum() <= DIRECT_CELLS or len(allowed) < 25 * SAMPLE_STEP:
-        return _settle(problem, allowed, np.zeros_like(allowed))
+    if _is_small(problem.values):
+        return *_settle(problem, allowed, np.zeros_like(allowed)), True
     priced = problem.values + _optimise(_sample(problem))[1]
     taken = best_cells(priced, problem.places)
     undecided = _close_calls(priced, taken, problem.places)
-    while True:
+    for _ in range(MOST_ROUNDS):
         shares, prices = _settle(problem, undecided, taken & ~undecided)
         priced = np.where(allowed, problem.values + prices, -1)
         best = best_cells(priced, problem.places)
@@ -88,9 +105,10 @@ def _optimise(problem: Problem) -> tuple[Floats, Floats]:
         wrong = (best != taken) & ~undecided
         rows = np.flatnonzero((regret > TOLERANCE) & wrong.any(axis=1))
         if not len(rows):
-            return shares, prices
+            return shares, prices, True
         rows = rows[:: 1 + len(rows) // (len(allowed) // 10)]  # early prices can be far off
         undecided[rows] |= wrong[rows] | _some_better(priced[rows], shares[rows], undecided[rows])
+    return shares, prices, False
 
 
 def _some_better(priced: Floats, shares: Floats, undecided: Mask) -> Mask:
@@ -152,8 +170,9 @@ def _settle(problem: Problem, undecided: Mask, taken: Mask) -> tuple[Floats, Flo
     each = sp.eye_array(width)
     held = supply @ taken
     headroom = np.broadcast_to(problem.headroom, width)
-    # Moving one showing passes through each column at most once, and gains at most 2 in each.
-    penalties = np.repeat(2 * (width + 1) * np.array([1, 2, 3]), width)
+    # Moving one showing passes through each column at most once, and gains at most `step` in each.
+    step = 2 * _largest(problem.values).max(initial=1)
+    penalties = np.repeat(step * (width + 1) * np.array([1, 2, 3]), width)
     limits = [
         (problem.places - taken[open_rows].sum(axis=1)) * supply[open_rows],
         held - problem.minimum - headroom,

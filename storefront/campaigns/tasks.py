@@ -52,8 +52,8 @@ def plan_revenue(job: Job, plan: int) -> None:
 
     if found := RevenuePlan.objects.filter(pk=plan).first():
         job.report(0.1, f"Solving {found}")
-        solve_plan(found)
-        job.report(1, f"Solved {found}")
+        caveat = "" if solve_plan(found).proven else ", though a better plan may exist"
+        job.report(1, f"Solved {found}{caveat}")
 
 
 @handler("mail", "slow")

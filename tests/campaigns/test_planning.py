@@ -125,6 +125,20 @@ def test_customers_who_are_all_alike_do_not_stall_the_solver(monkeypatch):
     monkeypatch.setattr(transport, "_settle", lambda *parts: rounds.append(1) or settle(*parts))
     values = np.tile(rng.random(100), (2_000, 1))
     values[rng.random(values.shape) < 0.01] = -np.inf
-    minimum = np.full(100, 28.0)
-    solution = solve(Problem(values, rng.lognormal(0, 0.3, 2_000), minimum, minimum * np.inf, 2))
-    assert not solution.shortfall.any() and len(rounds) < 40
+    minimum, supply = np.full(100, 28.0), rng.lognormal(0, 0.3, 2_000)
+    solution = solve(Problem(values, supply, minimum, minimum * np.inf, 2))
+    assert solution.proven and not solution.shortfall.any() and len(rounds) < 15
+    spare = 2 * supply.sum() - minimum.sum()
+    worth = np.sort(values.max(axis=0))
+    room = supply.sum() - 28
+    bound = 28 * worth.sum() + min(spare, room) * worth[-1] + max(spare - room, 0) * worth[-2]
+    assert solution.delivered @ values.max(axis=0) == pytest.approx(bound, rel=1e-3)
+
+
+def test_a_solver_out_of_rounds_says_so_and_still_fills_no_list_too_far(monkeypatch):
+    for name, value in {"DIRECT_CELLS": 0, "CLOSE_CALLS_A_COLUMN": 1, "MOST_ROUNDS": 1}.items():
+        monkeypatch.setattr(transport, name, value)
+    problem = random_problem(0, rows=420, columns=8)
+    solution = solve(problem)
+    assert not solution.proven
+    assert (solution.shares.sum(axis=1) <= problem.places + 1e-9).all()

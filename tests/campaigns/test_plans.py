@@ -3,7 +3,8 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from storefront.campaigns.plans.progress import count_showings, queue_solving, switch_on
+from storefront.campaigns.plans import solving
+from storefront.campaigns.plans.progress import count_showings, follow, queue_solving, switch_on
 from storefront.catalogue.models import Product
 from storefront.jobs.models import Job
 from storefront.jobs.queue import run_due
@@ -69,6 +70,27 @@ def test_showings_are_counted_once_by_two_workers(plain_store, clock):
     count_showings(plan)
     count_showings(plan)
     assert plan.quotas.get().shown == 1
+
+
+def test_a_slow_plan_leaves_the_worker_nine_tenths_of_its_time(plain_store, clock, monkeypatch):
+    solve = solving.solve
+    monkeypatch.setattr(solving, "solve", lambda problem: clock.pass_(minutes=10) or solve(problem))
+    plan = make_plan(plain_store, {"jazz-0": 5})
+    switch_on(plan)
+    run_due()  # twenty minutes: the outlook, and the allotment
+    for minutes, jobs in ((175, 1), (10, 2)):
+        clock.pass_(minutes=minutes)
+        plan.refresh_from_db()
+        follow(plan)
+        assert Job.objects.filter(kind="plan").count() == jobs
+
+
+def test_a_plan_that_is_being_solved_is_not_queued_again(plain_store):
+    plan = make_plan(plain_store, {})
+    switch_on(plan)
+    Job.objects.filter(kind="plan").update(state=Job.State.RUNNING)
+    follow(plan)
+    assert Job.objects.filter(kind="plan").count() == 1
 
 
 def test_two_plans_cannot_share_a_placement_and_a_day(plain_store):

@@ -10,12 +10,14 @@ from django.utils import timezone
 
 from storefront.campaigns.days import DAY, end_of, start_of
 from storefront.campaigns.models import Quota, RevenuePlan
+from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue
 from storefront.serving.models import Shown
 
 SETTLED_AFTER = timedelta(seconds=30)  # by then, every process has written its buffer
 RESOLVE_PERIOD = timedelta(hours=1)
 LAST_DAY_RESOLVE_PERIOD = timedelta(minutes=15)
+REST = 9  # times as long as the last solve took, so a plan gets a tenth of a worker at most
 
 
 @transaction.atomic
@@ -46,8 +48,23 @@ def follow(plan: RevenuePlan) -> None:
     period = LAST_DAY_RESOLVE_PERIOD if end - now < DAY else RESOLVE_PERIOD
     if now >= end + SETTLED_AFTER:
         switch_off(plan)
-    elif filled or not plan.allotment or not plan.solved_at or now - plan.solved_at >= period:
+        return
+    due = filled or not plan.allotment or not plan.solved_at or now - plan.solved_at >= period
+    if due and _is_rested(plan):
         queue_solving(plan)
+
+
+def _is_rested(plan: RevenuePlan) -> bool:
+    """Mail, tallies and rebuilds share the worker, and a big store's plan takes minutes."""
+    jobs = Job.objects.filter(kind="plan", store=plan.store.slug, arguments__plan=plan.pk)
+    last = jobs.order_by("pk").last()
+    if last is None:
+        return True
+    if last.state in (Job.State.WAITING, Job.State.RUNNING):
+        return False
+    ended = last.finished_at or last.due_at
+    took = ended - max(last.due_at, plan.solved_at or last.due_at)
+    return timezone.now() >= ended + REST * took
 
 
 def count_showings(plan: RevenuePlan) -> bool:

@@ -21,7 +21,7 @@ Objective = RevenuePlan.Objective
 FAINTEST_SHARE = 1e-6
 
 
-def solve_plan(plan: RevenuePlan) -> None:
+def solve_plan(plan: RevenuePlan) -> Solution:
     """Notes the outlook of a plan that is off, and the allotment of one that is on."""
     state, now = store_state(plan.store.slug), timezone.now()
     model = next(iter(state.models("auto")), None)
@@ -51,6 +51,7 @@ def solve_plan(plan: RevenuePlan) -> None:
         if unchanged.update(**changes):
             Quota.objects.bulk_update(quotas, ["planned", "shortfall"])
             plan.touch()
+    return solution
 
 
 def _worth(state: StoreState, plan: RevenuePlan) -> dict[str, Floats]:
