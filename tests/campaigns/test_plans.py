@@ -3,7 +3,8 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from storefront.campaigns.plans import solving
+from recommender.analyzer import auto
+from storefront.campaigns.plans import options, solving
 from storefront.campaigns.plans.progress import count_showings, follow, queue_solving, switch_on
 from storefront.catalogue.models import Product
 from storefront.jobs.models import Job
@@ -91,6 +92,12 @@ def test_a_plan_that_is_being_solved_is_not_queued_again(plain_store):
     Job.objects.filter(kind="plan").update(state=Job.State.RUNNING)
     follow(plan)
     assert Job.objects.filter(kind="plan").count() == 1
+
+
+def test_a_large_stores_plan_is_calibrated_without_learning_the_blend_again(store, monkeypatch):
+    monkeypatch.setattr(options, "RELEARN_UP_TO_EVENTS", 0)
+    monkeypatch.setattr(auto, "learn", lambda *_: pytest.fail("The blend was learnt again."))
+    assert solved(make_plan(store, {"jazz-0": 5})).outlook["sales"] > 0
 
 
 def test_two_plans_cannot_share_a_placement_and_a_day(plain_store):

@@ -1,11 +1,15 @@
 """What a plan could show each customer, and the chance that it sells."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from recommender import registry
+from recommender.analyzer.auto import Auto
 from recommender.arrays import Floats, Ints, positions
+from recommender.data.dataset import Dataset
+from recommender.engines.base import Engine
 from recommender.planning.chances import (
     OWN_PRODUCTS,
     Calibration,
@@ -22,6 +26,8 @@ from storefront.serving.placements import placement_settings
 from storefront.serving.rules import steer
 from storefront.serving.shopper import Shopper, gather
 from storefront.serving.state import Model, StoreState
+
+RELEARN_UP_TO_EVENTS = 100_000
 
 
 @dataclass(frozen=True)
@@ -74,12 +80,22 @@ def _scores(shopper: Shopper, model: Model, places: Ints) -> Floats:
 def _calibration(model: Model, plan: RevenuePlan, promoted: Ints) -> Calibration:
     """Learnt once for each build, since it fits the engine again on the earlier store."""
     if plan.calibration.get("build") != model.build.folder:
-        engine = model.engine
         trials = past_trials(
-            engine.data,
-            lambda earlier: registry.fit(engine.name, earlier, engine.config.model_dump()),
-            model.frame.known(promoted),
+            model.engine.data, partial(_refitted, model.engine), model.frame.known(promoted)
         )
         plan.calibration = {"build": model.build.folder, "fitted": asdict(Calibration.fit(trials))}
         RevenuePlan.objects.filter(pk=plan.pk).update(calibration=plan.calibration)
     return Calibration(**plan.calibration["fitted"])
+
+
+def _refitted(engine: Engine, earlier: Dataset) -> Engine:
+    """On a large store `auto` keeps its blend, since learning takes most of a build's memory.
+
+    The blend has then seen some of the sales that judge it, which flatters a small store too much.
+    """
+    config = engine.config.model_dump()
+    if not isinstance(engine, Auto) or len(earlier.events) <= RELEARN_UP_TO_EVENTS:
+        return registry.fit(engine.name, earlier, config)
+    unlearned = registry.fit(engine.name, earlier, config | {"learn": False})
+    assert isinstance(unlearned, Auto)
+    return replace(unlearned, verdicts=engine.verdicts)
