@@ -1,6 +1,6 @@
 """Learns a blend for each situation from the store's own past, and judges it on the last period."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,7 @@ LEAST_TO_LEARN = 150
 LEAST_TO_JUDGE = 30
 EPOCHS = 7
 LEAST_STEPS = 10_000
+SAMPLE = 300
 LEADING = 10
 
 
@@ -64,40 +65,38 @@ def _judge(cuts: list[Lessons], rng: np.random.Generator) -> Verdict:
     sizes = [len(cut.ideal) for cut in cuts]
     if sum(sizes[1:]) < LEAST_TO_LEARN or sizes[0] < LEAST_TO_JUDGE:
         return Verdict(f"The past holds {sum(sizes)} such cases, too few to learn from.")
-    lessons = joined(cuts)
-    cuts.clear()
-    useful = np.flatnonzero(lessons.gains.any(axis=1))
-    earlier = useful[useful >= sizes[0]]
-    if not len(earlier):
+    if not any(cut.gains.any() for cut in cuts[1:]):
         return Verdict("No signal foresaw anything that shoppers chose.")
-    sample = earlier[:: 1 + len(earlier) // 300]
-    scaling = Scaling.of(lessons.features[sample][lessons.listed[sample]])
-    inputs = scaling(lessons.features)
-    network = Network.untrained(inputs.shape[-1], rng).trained(
-        inputs, lessons, _epochs(earlier, rng)
-    )
-    held = Lessons(*(part[: sizes[0]] for part in vars(lessons).values()))
-    rankings: list[Floats] = [
-        network.forward(inputs[: sizes[0]])[2],
-        held.fixed,
-        held.features[:, :, Signal.POPULAR],
-    ]
+    held, step = cuts[0], 1 + sum(sizes) // SAMPLE
+    scaling = Scaling.of(np.vstack([cut.features[::step][cut.listed[::step]] for cut in cuts[1:]]))
+    lessons, latest = _scaled(cuts, scaling)
+    everything = np.arange(len(lessons.ideal))
+    network = Network.untrained(len(scaling.columns), rng)
+    network = network.trained(lessons, _epochs(everything[latest:], rng))
+    popularity = held.features[:, :, Signal.POPULAR]
+    rankings: list[Floats] = [network.forward(scaling(held.features))[2], held.fixed, popularity]
     learned, fixed, best_sellers = (float(quality(held, scores).mean()) for scores in rankings)
     figures = sizes[0], learned, fixed, best_sellers
     if best_sellers > max(learned, fixed):
-        reason = (
-            "Recent best sellers beat both blends on the last period, so they lead the fixed one."
-        )
-        return Verdict(reason, None, LEADING, *figures)
-    if learned <= max(fixed, best_sellers):
         return Verdict(
-            "The learned blend did not beat both rivals on the last period.", None, 1, *figures
+            "Recent best sellers beat both blends, so they lead.", None, LEADING, *figures
         )
-    latest_twice = np.concatenate([useful, useful[useful < sizes[0]]])
-    network = network.trained(inputs, lessons, _epochs(latest_twice, rng, 0.4))
-    reason = "The learned blend beat the fixed one and recent best sellers on the last period."
-    blend = LearnedBlend.of(scaling, network, lessons.features.shape[-1])
-    return Verdict(reason, blend, 1, *figures)
+    if learned <= max(fixed, best_sellers):
+        return Verdict("The learned blend did not beat both of its rivals.", None, 1, *figures)
+    latest_twice = np.concatenate([everything, everything[:latest]])
+    network = network.trained(lessons, _epochs(latest_twice, rng, 0.4))
+    blend = LearnedBlend.of(scaling, network, held.features.shape[-1])
+    return Verdict("The learned blend beat the fixed one and best sellers.", blend, 1, *figures)
+
+
+def _scaled(cuts: list[Lessons], scaling: Scaling) -> tuple[Lessons, int]:
+    """The requests with a hit, and how many are the latest cut's. Empties `cuts`, to free memory."""
+    parts = []
+    while cuts:
+        cut = cuts.pop(0)
+        useful = Lessons(*(part[cut.gains.any(axis=1)] for part in vars(cut).values()))
+        parts.append(replace(useful, features=scaling(useful.features)))
+    return joined(parts), len(parts[0].ideal)
 
 
 def _epochs(requests: Ints, rng: np.random.Generator, share: float = 1) -> Ints:

@@ -107,8 +107,8 @@ class Network:
         by_weight = [rows.T @ to_first, first.T @ to_second, error @ second, error @ rows]
         return [*by_weight, ones @ to_first, ones @ to_second, error.sum(keepdims=True)]
 
-    def trained(self, inputs: Floats, lessons: Lessons, order: Ints) -> Self:
-        """AdamW over the requests in this order, with a step that falls to nothing."""
+    def trained(self, lessons: Lessons, order: Ints) -> Self:
+        """AdamW over the scaled requests in this order, with a step that falls to nothing."""
         network = type(self)(
             [part.copy() for part in self.weights], [part.copy() for part in self.biases]
         )
@@ -118,7 +118,7 @@ class Network:
         for step, batch in enumerate(batches, 1):
             rate = LEARNING_RATE * min(step / 20, 1) * (1 - step / (len(batches) + 1))
             taught = lessons.gains[batch], lessons.listed[batch], lessons.ideal[batch]
-            slopes = network.gradient(inputs[batch], *taught)
+            slopes = network.gradient(lessons.features[batch], *taught)
             for part, slope, mean, square in zip(parts, slopes, means, squares, strict=True):
                 mean += 0.1 * (slope - mean)
                 square += max(0.01, 1 / step) * (slope**2 - square)
