@@ -12,6 +12,8 @@ Mask: TypeAlias = NDArray[Any]
 Strings: TypeAlias = NDArray[Any]
 Sparse: TypeAlias = sp.csr_array
 
+SHORT = 256  # sorting this many values outright is quicker than selecting first
+
 NO_INTS: Ints = np.empty(0, np.int32)
 NO_FLOATS: Floats = np.empty(0, np.float32)
 
@@ -63,8 +65,9 @@ def row_numbers(matrix: Sparse) -> Ints:
 
 
 def columns_of(matrix: Sparse, rows: Ints) -> Ints:
-    """The distinct columns that these rows hold."""
-    return np.unique(np.concatenate([NO_INTS, *(row(matrix, index)[0] for index in rows)]))
+    """The distinct columns, in order, that these rows of a compact matrix hold."""
+    parts = [row(matrix, index)[0] for index in rows]
+    return parts[0] if len(parts) == 1 else np.unique(np.concatenate([NO_INTS, *parts]))
 
 
 def unit_rows(matrix: Sparse) -> Sparse:
@@ -75,8 +78,8 @@ def unit_rows(matrix: Sparse) -> Sparse:
 
 def top(values: Floats, count: int) -> Ints:
     """Positions of the largest values, best first. Ties go to the earlier position."""
-    if not 0 < count < len(values):
-        return np.argsort(-values, kind="stable")[:count]
+    if not 0 < count < len(values) or len(values) <= SHORT:
+        return (-values).argsort(kind="stable")[:count]
     edge = -np.partition(-values, count - 1)[count - 1]
     above = np.flatnonzero(values > edge)
     chosen = np.concatenate([above, np.flatnonzero(values == edge)[: count - len(above)]])

@@ -90,7 +90,7 @@ def _judge(cuts: list[Lessons], rng: np.random.Generator) -> Verdict:
 
 
 def _scaled(cuts: list[Lessons], scaling: Scaling) -> tuple[Lessons, int]:
-    """The requests with a hit, and how many are the latest cut's. Empties `cuts`, to free memory."""
+    """The requests with a hit, and how many are the latest cut's. It empties `cuts` as it goes."""
     parts = []
     while cuts:
         cut = cuts.pop(0)

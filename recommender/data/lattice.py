@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
-from recommender.arrays import Ints, Sparse, columns_of, compact, ones_at
+from recommender.arrays import Ints, Sparse, columns_of, compact, is_in, ones_at
 
 Pairs = Sequence[tuple[int, int]] | Ints
 
@@ -33,7 +33,7 @@ class Lattice:
     def lowest(self, products: Ints) -> Ints:
         """The categories that list these products, without those that are a parent of another."""
         listing = columns_of(self.product_categories, products)
-        return np.setdiff1d(listing, columns_of(self.parents, listing), assume_unique=True)
+        return listing.compress(~is_in(listing, columns_of(self.parents, listing)))
 
     def products_in(self, categories: Ints) -> Ints:
         return columns_of(self.category_products, categories)
@@ -43,5 +43,6 @@ class Lattice:
         level = seen = np.unique(context)
         while len(level):
             yield level
-            level = np.setdiff1d(columns_of(self.parents, level), seen, assume_unique=True)
+            parents = columns_of(self.parents, level)
+            level = parents.compress(~is_in(parents, seen))
             seen = np.concatenate([seen, level])

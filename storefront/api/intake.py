@@ -57,9 +57,12 @@ def take_in(state: StoreState, sent: Sequence[NativeEvent]) -> int:
     """Stores what is new, creating unknown products and customers, and returns how many."""
     store = state.store
     events = _checked(store, sent)
+    # Read before taking the write lock. The unique index stops an event that a retry stores first.
+    named = {each.customer_id for each in sent} - {""}
+    customers = _known_customers(store, named)
+    stored = _stored_event_ids(store, {each.event_id for each in sent} - {""})
     with transaction.atomic():
-        customers = customer_pks(store, {each.customer_id for each in sent} - {""})
-        stored = _stored_event_ids(store, {each.event_id for each in sent} - {""})
+        customers |= customer_pks(store, named - customers.keys())
         fresh = {}
         for index, each in enumerate(sent):
             erased = each.customer_id and each.customer_id not in customers
@@ -77,14 +80,20 @@ def take_in(state: StoreState, sent: Sequence[NativeEvent]) -> int:
 
 def customer_pks(store: Store, ids: Collection[str]) -> dict[str, int]:
     """Creates the unknown customers, and leaves out the erased."""
-    customers = Customer.objects.filter(store=store).values_list("external_id", "pk")
-    found = dict(customers.filter(external_id__in=ids)) if ids else {}
+    found = _known_customers(store, ids)
     if unknown := set(ids) - found.keys():
         unknown -= erased_among(store, unknown)
         newcomers = [Customer(store=store, external_id=id_) for id_ in sorted(unknown)]
         Customer.objects.bulk_create(newcomers, ignore_conflicts=True)
-        found.update(customers.filter(external_id__in=unknown))
+        found |= _known_customers(store, unknown)
     return found
+
+
+def _known_customers(store: Store, ids: Collection[str]) -> dict[str, int]:
+    if not ids:
+        return {}
+    customers = Customer.objects.filter(store=store, external_id__in=ids)
+    return dict(customers.values_list("external_id", "pk"))
 
 
 def _checked(store: Store, sent: Sequence[NativeEvent]) -> list[Event]:

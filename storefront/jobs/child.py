@@ -9,7 +9,7 @@ import warnings
 from typing import Any
 
 GRACE_SECONDS = 5
-WEB_THREADS = 4  # more only queue for the interpreter lock; fewer all wait behind one slow write
+WEB_THREADS = 4  # they take turns; with fewer, all would wait behind one slow request
 
 
 def web(host: str, port: str, workers: str) -> None:

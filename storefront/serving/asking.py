@@ -17,12 +17,14 @@ from storefront.serving.ask import MOST_RESULTS, Answer, Ask, Item
 from storefront.serving.context import Scope, scopes
 from storefront.serving.placements import placement_settings
 from storefront.serving.predicting import predict
-from storefront.serving.reasons import reason
+from storefront.serving.reasons import Reasons
 from storefront.serving.rules import Effect, steer
 from storefront.serving.selection import Pick, Selection
 from storefront.serving.shopper import Shopper
 from storefront.serving.shown import log_shown
 from storefront.serving.sources import Source, prestored, sources
+
+BASES = list(Basis)
 
 
 def recommend(shopper: Shopper, ask: Ask) -> Answer:
@@ -89,6 +91,7 @@ def _resting(shopper: Shopper, ask: Ask) -> Ints:
 
 def _items(shopper: Shopper, picks: list[Pick], own: Query | None) -> list[Item]:
     shelf = shopper.state.shelf
+    reason = Reasons(shelf.names, own)
     ratings = [pick.rating for pick in picks]
     unrated = [at for at, rating in enumerate(ratings) if math.isnan(rating)]
     if unrated and shopper.state.rated and len(shopper.history.ratings[0]):
@@ -103,8 +106,8 @@ def _items(shopper: Shopper, picks: list[Pick], own: Query | None) -> list[Item]
             pick.score,
             None if math.isnan(rating) else rating,
             pick.engine,
-            basis := Basis(pick.basis),
-            reason(basis, pick.because, shelf.names, own),
+            basis := BASES[pick.basis],
+            reason(basis, pick.because),
             pick.rule,
             pick.level,
         )

@@ -31,15 +31,23 @@ NAMING_A_PRODUCT = {
 DEEDS = {VIEW: "viewed", BASKET: "put in your basket", PURCHASE: "bought", RATING: "rated"}
 
 
-def reason(basis: Basis, because: int, names: list[str], query: Query | None) -> str:
-    """`query` is the shopper's, in shelf places. None leaves out how they met the product."""
-    if because < 0 or basis not in NAMING_A_PRODUCT:
-        return PLAIN[basis]
-    return NAMING_A_PRODUCT[basis].format(names[because]) + (_deed(because, query) if query else "")
+class Reasons:
+    """`query` is the shopper's, in shelf places. None leaves out how they met a product."""
+
+    def __init__(self, names: list[str], query: Query | None) -> None:
+        self.names, self.query = names, query
+        self._deeds: dict[int, str] = {}
+
+    def __call__(self, basis: Basis, because: int) -> str:
+        if because < 0 or basis not in NAMING_A_PRODUCT:
+            return PLAIN[basis]
+        if because not in self._deeds:
+            self._deeds[because] = _deed(because, self.query) if self.query else ""
+        return NAMING_A_PRODUCT[basis].format(self.names[because]) + self._deeds[because]
 
 
 def _deed(product: int, query: Query) -> str:
     if product in query.basket.tolist():
         return ", which is in your basket"
-    kind = query.history.kind[query.history.product == product].max(initial=VIEW)
-    return f", which you {DEEDS.get(int(kind), 'viewed')}"
+    kind = max(query.history.kind[query.history.product == product].tolist(), default=VIEW)
+    return f", which you {DEEDS.get(kind, 'viewed')}"

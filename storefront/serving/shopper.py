@@ -104,7 +104,9 @@ def gather(
     in_visit = [r for r in rows if r[0] == VISIT and (not customer_id or r[6] in (None, pk))]
     as_guest = [r for r in in_visit if pk is None or r[6] is None]
     events = shopper.visit_history = _history(state, in_visit)
-    if not current:
+    if pk is None:
+        shopper.stored_history = events
+    elif not current:
         shopper.stored_history = _history(state, [r for r in rows if r[0] == HISTORY] + as_guest)
     elif as_guest:
         shopper.stored_history = shopper.history.followed_by(_history(state, as_guest))

@@ -24,9 +24,9 @@ def random_matrix(seed, shape, density=0.3):
     return compact(sp.random_array(shape, density=density, rng=seed))
 
 
-@given(st.lists(st.integers(0, 5)), st.integers(0, 12))
-def test_top_equals_a_stable_sort(values, count):
-    values = np.array(values, float)
+@given(seeds, st.integers(0, 600), st.integers(0, 300))
+def test_top_equals_a_stable_sort(seed, size, count):
+    values = np.random.default_rng(seed).integers(20, size=size).astype(float)
     assert top(values, count).tolist() == np.argsort(-values, kind="stable")[:count].tolist()
 
 

@@ -1,0 +1,32 @@
+"""Lets a web process's threads take turns."""
+
+import threading
+import time
+
+PATIENCE_SECONDS = 0.02
+
+
+class Turns:
+    """Quick requests run one at a time, and a slow one holds up nobody for long.
+
+    SQLite and NumPy release the interpreter lock at every call. Threads that run side by side
+    hand it back and forth hundreds of times a request, which costs a quarter of the throughput.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._since = 0.0
+
+    def take(self) -> bool:
+        """Says whether the turn is the caller's, to be given back. Either way it may go on."""
+        while not self._lock.acquire(blocking=False):
+            left = self._since + PATIENCE_SECONDS - time.monotonic()
+            if left <= 0:
+                return False
+            if self._lock.acquire(timeout=left):
+                break
+        self._since = time.monotonic()
+        return True
+
+    def give_back(self) -> None:
+        self._lock.release()
