@@ -55,8 +55,8 @@ class Dataset:
     @cached_property
     def rated(self) -> bool:
         """A rating store has at least one rating for every two purchases."""
-        counts = np.bincount(self.events.kind, minlength=RATING + 1)
-        return bool(counts[RATING] and 2 * counts[RATING] >= counts[PURCHASE])
+        ratings, purchases = (np.count_nonzero(self.events.kind == k) for k in (RATING, PURCHASE))
+        return bool(ratings and 2 * ratings >= purchases)
 
     @cached_property
     def period(self) -> float:

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from recommender.arrays import Floats, Ints, floats, ints, top
 from recommender.data.dataset import Dataset
+from recommender.data.totals import Totals
 from recommender.engines.base import Config, Engine
 from recommender.engines.baseline import Baseline
 from recommender.query import Query
@@ -39,6 +40,7 @@ class BestSellers(Engine):
     ranking: Ints  # every product that anyone chose, best first
     depth: int  # how far down the ranking the first thousand on offer reach
     baseline: Baseline
+    totals: Totals
 
     @classmethod
     def fit(cls, data: Dataset, config: BestSellersConfig, seed: int) -> Self:
@@ -48,7 +50,9 @@ class BestSellers(Engine):
         ranking = ints(top(popularity, int(np.count_nonzero(popularity))))
         share = floats(popularity / (popularity.max(initial=0) or 1))
         depth = int(data.catalogue.offered[ranking].cumsum().searchsorted(SHORTLIST))
-        return cls(data, config, share, ranking, max(depth, SHORTLIST), Baseline.fit(data))
+        return cls(
+            data, config, share, ranking, max(depth, SHORTLIST), Baseline.fit(data), Totals.of(data)
+        )
 
     def score(self, query: Query) -> Scores:
         if query.candidates is None:

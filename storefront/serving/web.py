@@ -1,5 +1,6 @@
 """What a web process runs beside its requests."""
 
+import ctypes
 import logging
 import threading
 import time
@@ -39,6 +40,9 @@ def warm_stores() -> None:
                 _warmed.add(build.folder)
                 warm(model.engine)
         _ = state.shelf.words
+    # glibc keeps what large passing arrays used, unless it is asked to hand it back.
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _keep_warm() -> None:
