@@ -6,7 +6,7 @@ import os
 import platform
 from pathlib import Path
 
-PARTS = "engines", "demo", "real", "scale"
+PARTS = "engines", "imports", "demo", "real", "scale"
 
 parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {PARTS}; default: all")

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import polars as pl
+
 from benchmarks import generated
 from benchmarks.interfaces import Store, own_memory
 from benchmarks.table import row
@@ -51,6 +53,35 @@ def served(node: Node, slug: str, title: str, console: bool = False) -> dict[str
     row(f"A web process's own memory, {title}", f"{own_memory(node):.0f} MB", target="300 MB")
     node.stop()
     return times
+
+
+BULK_CREATE = """
+import time
+from storefront.customers.models import Event
+rows = list(Event.objects.values(*(f.attname for f in Event._meta.fields if not f.primary_key)))
+Event.objects.all().delete()
+started = time.perf_counter()
+Event.objects.bulk_create([Event(**row) for row in rows])
+print(time.perf_counter() - started)
+"""
+
+
+def imports(options: Namespace) -> None:
+    if options.data is None:
+        return
+    source = options.data / "gifts-discover" / "events.csv"
+    with machine() as node:
+        took, memory = command(node, "load", "gifts", source)
+        plain = float(node.python(BULK_CREATE))
+    ours, against = f"{took:.1f} s, {memory:.2f} GB", f"`bulk_create` alone {plain:.1f} s"
+    row("`ira load`, the gift shop's lines", ours, against, f"{plain / took:.1f}×", "2×")
+    with machine() as node:
+        lines, larger = pl.scan_csv(source, infer_schema=False), node.home.with_name("events.csv")
+        renamed = (pl.col("customer_id", "order_id") + f"-{copy}" for copy in range(10))
+        pl.concat(map(lines.with_columns, renamed)).sink_csv(larger)
+        longer, memory = command(node, "load", "gifts", larger)
+    figures = f"{longer:.1f} s, {memory:.2f} GB", f"{took:.1f} s", f"{longer / took:.1f}×"
+    row("`ira load`, ten times those lines", *figures, "at most 12×, 1 GB")
 
 
 def demo(options: Namespace) -> None:

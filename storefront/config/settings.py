@@ -127,7 +127,7 @@ if EMBEDDED:
         "transaction_mode": "IMMEDIATE",  # a reader that turns writer would fail without waiting
         "timeout": 20,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
-        "PRAGMA journal_size_limit=67108864; PRAGMA mmap_size=268435456",
+        "PRAGMA journal_size_limit=67108864",
     }
 else:
     database["OPTIONS"] = {"connect_timeout": 5, **database.get("OPTIONS", {})}
