@@ -6,6 +6,7 @@ or optionals of those. A field that holds the `Dataset` refers to it without a c
 """
 
 import json
+import math
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from types import NoneType, UnionType
@@ -89,7 +90,10 @@ class _Reader:
         self.block, self.data = block, data
 
     def array(self, entry: dict[str, Any]) -> NDArray[Any]:
-        return np.ndarray(entry["shape"], np.dtype(entry["dtype"]), self.block, entry["at"])
+        """Made from a memoryview, since SciPy copies an array that is a small part of another."""
+        size = math.prod(entry["shape"])
+        flat = np.frombuffer(self.block.data, np.dtype(entry["dtype"]), size, entry["at"])
+        return flat.reshape(entry["shape"])
 
     def build(self, hint: Any, entry: Any) -> Any:
         kind, arguments = get_origin(hint) or hint, get_args(hint)

@@ -116,3 +116,12 @@ def test_best_sellers_reach_past_a_thousand_that_are_sold_out():
     )
     data.catalogue.offered[:1_100] = False
     assert 1_199 in fit("best-sellers", data).score(Query()).products
+
+
+def test_a_loaded_snapshot_is_mapped_and_not_copied(tmp_path):
+    storage.save(planted(9), tmp_path)
+    counts = storage.load(Dataset, tmp_path).catalogue.words.counts
+    for array in (counts.data, counts.indices, counts.indptr):
+        while isinstance(array.base, np.ndarray):
+            array = array.base
+        assert isinstance(array.base, memoryview)
