@@ -46,10 +46,17 @@ def worker(queue: str) -> None:
     from storefront.config.celery import app
     from storefront.jobs import dispatch
     from storefront.jobs.queue import run
+    from storefront.jobs.watchdog import Watchdog
+
+    watchdog = Watchdog(queue)
 
     def run_job(job_id: int) -> None:
         connection.close()  # it may have broken while the worker was idle
-        run(job_id)
+        watchdog.busy = True
+        try:
+            run(job_id)
+        finally:
+            watchdog.busy, watchdog.well_at = False, time.monotonic()
 
     def keep_site_logging(**_: Any) -> None:
         """Celery leaves logging alone when this signal has a receiver."""
@@ -60,6 +67,7 @@ def worker(queue: str) -> None:
     setup_logging.connect(keep_site_logging)
     app.task(name=dispatch.TASK)(run_job)
     dispatch.keep_sending()
+    watchdog.start()
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(["--quiet", "worker", "--pool=solo", "-c1", f"--queues={queue}", *alone])
 

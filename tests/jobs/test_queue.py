@@ -16,6 +16,7 @@ from storefront.jobs import dispatch, queue, scheduler
 from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue, run, run_due
 from storefront.jobs.registry import HANDLERS, Handler
+from storefront.jobs.watchdog import Watchdog
 from storefront.serving.tasks import queue_refreshes
 from tests.api.calls import Caller
 from tests.services import free_port
@@ -197,3 +198,11 @@ def test_sending_gives_the_embedded_brokers_connection_back(delivered):
         before = pool.checkedout()
         dispatch._length(broker, "quick")
     assert pool.checkedout() == before
+
+
+def test_a_worker_is_deaf_only_when_idle_for_long_beside_its_own_queues_work():
+    enqueue("rebuild", "shop")
+    idle, busy, other = Watchdog("slow"), Watchdog("slow"), Watchdog("quick")
+    busy.busy = True
+    assert not idle.is_deaf(idle.well_at + 10)
+    assert [each.is_deaf(each.well_at + 60) for each in (idle, busy, other)] == [True, False, False]
