@@ -1,6 +1,7 @@
 """Whole stores, through the commands and a real server."""
 
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -29,14 +30,17 @@ def machine() -> Iterator[Node]:
 
 
 def command(node: Node, *words: object) -> tuple[float, float]:
-    """Seconds, and peak memory in GB."""
-    started = time.perf_counter()
+    """Seconds, and peak memory in GB. A child's own `ru_maxrss` would start at this process's."""
+    started, peak = time.perf_counter(), 0
     with node.log.open("w") as log:
         process = node.popen(*words, stdout=subprocess.DEVNULL, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+        while process.poll() is None:
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            peak = max([peak, *map(int, re.findall(r"VmHWM:\s*(\d+)", status))])
+            time.sleep(0.05)
+    if process.returncode:
         raise SystemExit(node.log.read_text())
-    return time.perf_counter() - started, usage.ru_maxrss / 2**20
+    return time.perf_counter() - started, peak / 2**20
 
 
 def timed(node: Node, title: str, *words: object, target: str = "") -> float:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 SECONDS = 5
 CLIENTS = 8
+PACED_CLIENTS = 32  # a connection stays with one web process, and a few would share out unevenly
 
 
 @dataclass
@@ -43,7 +44,7 @@ def rate(port: int, requests: list[Request]) -> float:
 
 def latencies(port: int, requests: list[Request], per_second: float = 0) -> list[float]:
     """Milliseconds for each request: one after another or, given a rate, from when it was due."""
-    clients = CLIENTS if per_second else 1
+    clients = PACED_CLIENTS if per_second else 1
     started = time.perf_counter() + 0.1
 
     def client(number: int) -> list[float]:
