@@ -72,7 +72,7 @@ MEANINGS = {
     Signal.PEERS_EVER: Meaning("customer neighbours", Basis.PEERS, 0.1, False),
     Signal.TEXT: Meaning("content", Basis.ALIKE, 0.2),
     Signal.TRAITS: Meaning("demographics", Basis.DEMOGRAPHIC, 0.15, False),
-    Signal.ORDERS: Meaning("linear", Basis.TOGETHER, 2),
+    Signal.ORDERS: Meaning("linear", Basis.TOGETHER, 7),  # a basket wants companions
     Signal.SESSIONS: Meaning("linear", Basis.NEXT, 1),
     Signal.SESSIONS_FROM_LAST: Meaning("linear", Basis.NEXT, 0.3),
     Signal.RECENT_FROM_VISIT: Meaning("linear", Basis.ALSO_CHOSEN, 0.6),

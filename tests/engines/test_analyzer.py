@@ -144,3 +144,13 @@ def test_an_adviser_moves_the_blend():
         > 1
         > (advised.values / alone.values)[~own].mean()
     )
+
+
+def test_the_fixed_blend_completes_a_basket_with_companions_and_not_with_rivals():
+    texts, events = ["aero laptop 13", "aero laptop 14", "sleeve"], []
+    for visit in range(40):
+        events += [event(-1, product, VIEW, visit=visit) for product in (0, 1)]
+        events += [event(-1, p, order=visit, visit=visit) for p in (0, 2) if visit % 4 == 0]
+    auto = fit("auto", dataset(events, texts))
+    assert best(auto, Query(basket=ints([0])), 1) == [2]
+    assert best(auto, Query(viewed=ints([0])), 1) == [1]
