@@ -237,7 +237,7 @@ def test_axe_finds_nothing_serious_in_the_console(page):
     page.locator("[name=username]").fill("staff")
     page.locator("[name=password]").fill(PASSWORD)
     page.keyboard.press("Enter")
-    page.wait_for_url("**/console/")
+    page.wait_for_url("/console/")  # a glob would also match the login page's ?next=
     paths = [
         reverse(link.url_name, args=["media"]) for links in SECTIONS.values() for link in links
     ]
