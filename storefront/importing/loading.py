@@ -32,6 +32,7 @@ from storefront.importing.writers.catalogue import (
 )
 from storefront.importing.writers.erasures import drop_erased
 from storefront.importing.writers.people import write_customers
+from storefront.importing.writers.refunds import drop_refunded, remember_refunds
 
 Progress = Callable[[float, str], object]
 READING_SHARE = 0.3
@@ -59,11 +60,12 @@ def load(
             with about(source.name):
                 batches.append(_read(source, replace(options, time_zone=store.time_zone)))
         batches.sort(key=lambda batch: TITLES.index(batch.report.format))
-        _drop_refunded(batches)
+        refunds = drop_refunded(store, batches)
         settle_scale(store, batches, options.scale)
         for batch in batches:
             _refuse_if_useless(batch.report)
         _save_store(store, batches, options)
+        remember_refunds(store, refunds)
         try:
             _write(store, batches, progress)
         finally:
@@ -98,16 +100,6 @@ def _read(source: Source, options: Options) -> Batch:
         events = batch.report.without(events, again, "an earlier row has its event_id", fault=False)
     batch.events, batch.incomplete_orders = events, sheet.in_faulty_rows("order_id")
     return batch
-
-
-def _drop_refunded(batches: list[Batch]) -> None:
-    """Shopify neither reuses a number nor undoes a refund, so the export without it is older."""
-    exports = [batch for batch in batches if batch.report.format == formats.SHOPIFY_ORDERS.title]
-    void = [id_ for batch in exports for id_ in batch.void_lines["order_id"].unique()]
-    for batch in exports:
-        reason = "another file has the order cancelled, voided or refunded"
-        refunded = pl.col("order_id").is_in(void)
-        batch.events = batch.report.without(batch.events, refunded, reason, fault=False)
 
 
 def _refuse_if_useless(report: Report, remark: str = "") -> None:

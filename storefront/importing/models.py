@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from storefront.catalogue.ids import LONGEST_ID
-from storefront.catalogue.models import Product
+from storefront.catalogue.models import Product, Store
 from storefront.customers.models import Customer
 from storefront.jobs.models import Job
 
@@ -21,6 +21,16 @@ class Return(models.Model):
 
     def __str__(self) -> str:
         return f"Return {self.order_id}"
+
+
+class Refund(models.Model):
+    """A Shopify order that is no sale. It is remembered so that no older export brings it back."""
+
+    store = models.ForeignKey(Store, models.CASCADE)
+    order_id = models.CharField(max_length=LONGEST_ID)
+
+    def __str__(self) -> str:
+        return f"Refund {self.order_id}"
 
 
 class Upload(models.Model):

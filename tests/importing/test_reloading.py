@@ -198,8 +198,11 @@ def test_an_erased_customers_rows_are_not_handed_back_whatever_they_were_skipped
     assert "many" not in str(report.summary())
 
 
+@pytest.mark.parametrize("together", [True, False])
 @pytest.mark.parametrize("statuses", [("paid", "refunded"), ("refunded", "paid")])
-def test_a_refund_holds_whichever_of_two_shopify_exports_comes_first(statuses):
+def test_a_refund_holds_whichever_of_two_shopify_exports_comes_first(statuses, together):
     export = "Name,Financial Status,Lineitem name\n#1,{},Mug\n#2,paid,Cap\n"
-    loaded(*map(export.format, statuses))
+    files = list(map(export.format, statuses))
+    for load in [files] if together else [files[:1], files[1:]]:
+        loaded(*load)
     assert rows("events", "order_id") == ["#2"]
