@@ -11,7 +11,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 SECONDS = 5
-CLIENTS = 8
+CLIENTS = 32
 PACED_CLIENTS = 32  # a connection stays with one web process, and a few would share out unevenly
 
 

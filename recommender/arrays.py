@@ -64,10 +64,13 @@ def row_numbers(matrix: Sparse) -> Ints:
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
-def columns_of(matrix: Sparse, rows: Ints) -> Ints:
-    """The distinct columns, in order, that these rows of a compact matrix hold."""
-    parts = [row(matrix, index)[0] for index in rows]
-    return parts[0] if len(parts) == 1 else np.unique(np.concatenate([NO_INTS, *parts]))
+def distinct(*parts: Ints) -> Ints:
+    """The values of these arrays, in order. `np.unique` hashes, and takes many times as long."""
+    ordered = np.concatenate(parts)
+    ordered.sort()
+    is_first = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
+    return ordered[is_first]
 
 
 def unit_rows(matrix: Sparse) -> Sparse:

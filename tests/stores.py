@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from storefront.catalogue.models import Category, Product, Store
 from storefront.customers.models import Customer, Event
-from storefront.customers.recording import record
+from storefront.customers.recording import NewEvent, record
 
 GENRES = {"jazz": "Music", "rock": "Music", "crime": "Books"}
 PER_GENRE = 12
@@ -42,17 +42,15 @@ def two_aisle_store(slug="shop", rated=False, customers=45):
         own = rng.sample(shelves[genre], 6)
         for at, product in enumerate(own):
             when = timezone.now() - timedelta(days=1 + number % 20 + 20 * (at // 3))
-            common = {"customer": customer, "product": product, "timestamp": when}
+            common = {"customer_id": customer.pk, "product_id": product.pk, "timestamp": when}
             order = {"order_id": f"o{number}-{at // 3}", "quantity": 1, "price": product.price}
-            events.append(Event(kind=Event.Kind.PURCHASE, **common, **order))
+            events.append(NewEvent(Event.Kind.PURCHASE, **common, **order))
             if rated:
-                events.append(Event(kind=Event.Kind.RATING, value=rng.choice([4, 5]), **common))
+                events.append(NewEvent(Event.Kind.RATING, value=rng.choice([4, 5]), **common))
         others = [product for kind in GENRES if kind != genre for product in shelves[kind]]
         for product in rng.sample(others, 10 if rated else 0):
             panned = {"value": rng.choice([1, 2]), "timestamp": when}
-            events.append(
-                Event(customer=customer, product=product, kind=Event.Kind.RATING, **panned)
-            )
+            events.append(NewEvent(Event.Kind.RATING, product.pk, customer.pk, **panned))
     record(store, events)
     store.touch(catalogue=True)
     return store
@@ -65,7 +63,6 @@ def product(store, product_id):
 def act(store, kind, product_id, customer_id=None, **fields):
     """Records one event, such as `act(store, "rating", "jazz-1", "c0", value=5)`."""
     if customer_id:
-        fields["customer"], _ = Customer.objects.get_or_create(store=store, external_id=customer_id)
-    record(
-        store, [Event(product=product(store, product_id), kind=Event.Kind[kind.upper()], **fields)]
-    )
+        customer, _ = Customer.objects.get_or_create(store=store, external_id=customer_id)
+        fields["customer_id"] = customer.pk
+    record(store, [NewEvent(Event.Kind[kind.upper()], product(store, product_id).pk, **fields)])

@@ -56,7 +56,7 @@ def shortlist(signals: Signals, query: Query, heard: Heard) -> Shortlist:
     blocks += [
         _by_category(signals, query, heard, products),
         _of_shopper(signals, query, heard, products),
-        signals.facts.table[products],
+        signals.facts.table.take(products, axis=0),
     ]
     if query.repeats and not query.in_visit:
         blocks.append(_own(signals, query.history, heard.purchases, products))

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
 from recommender.arrays import Floats, Ints, Mask, floats
 
@@ -54,7 +55,7 @@ class Scaling:
         np.arcsinh(inputs, out=inputs)
         inputs -= self.centre
         inputs /= self.spread
-        return np.clip(inputs, -LIMIT, LIMIT, out=inputs)
+        return inputs.clip(-LIMIT, LIMIT, out=inputs)
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,11 @@ class Network:
 
     def slopes(self, first: Floats, second: Floats) -> Floats:
         """How each input moves each row's output."""
-        back = ((second > 0) * self.weights[2]) @ self.weights[1].T
-        return floats((back * (first > 0)) @ self.weights[0].T + self.weights[3])
+        back = np.sign(second) @ (self.weights[1] * self.weights[2]).T
+        back *= np.sign(first)
+        slopes: Floats = back @ self.weights[0].T
+        slopes += self.weights[3]
+        return slopes
 
     def gradient(self, inputs: Floats, gains: Floats, listed: Mask, ideal: Floats) -> list[Floats]:
         """Of a softmax loss within each request, plus a little log loss to anchor the chances."""
@@ -129,4 +133,4 @@ class Network:
 
 
 def chance(log_odds: Floats) -> Floats:
-    return floats(1 / (1 + np.exp(-log_odds.clip(-60, 60))))
+    return floats(expit(np.maximum(log_odds, -60)))

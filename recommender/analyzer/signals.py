@@ -8,7 +8,17 @@ import numpy as np
 
 from recommender.analyzer.facts import ProductFacts
 from recommender.analyzer.tally import Tally
-from recommender.arrays import Floats, Ints, Sparse, compact, floats, is_in, top, with_values
+from recommender.arrays import (
+    Floats,
+    Ints,
+    Sparse,
+    compact,
+    distinct,
+    floats,
+    is_in,
+    top,
+    with_values,
+)
 from recommender.data.dataset import Dataset
 from recommender.data.events import PURCHASE
 from recommender.data.words import Words
@@ -85,6 +95,7 @@ MEANINGS = {
     Signal.KEYWORDS: Meaning("keywords", Basis.KEYWORDS, 3, False),
 }
 FIXED_WEIGHTS = floats([MEANINGS[signal].weight for signal in Signal])
+NAMES_PRODUCT = [MEANINGS[signal].names_product for signal in Signal]
 
 
 @dataclass(frozen=True)
@@ -138,8 +149,8 @@ class Signals:
     def hear(self, query: Query) -> Heard:
         popularity = self.facts.popularity
         given = self.facts.popular[:0] if query.candidates is None else query.candidates
-        tally = Tally(self.data.n_products, len(Signal), len(given))
-        listed = np.union1d(self.facts.popular, given) if len(given) else self.facts.popular
+        tally = Tally(self.data.n_products, NAMES_PRODUCT, len(given))
+        listed = distinct(self.facts.popular, given) if len(given) else self.facts.popular
         tally.put(Signal.POPULAR, listed, np.zeros(len(listed), np.float32))
         if len(query.keywords):
             words = self.data.catalogue.words

@@ -11,27 +11,29 @@ MOST_PRODUCTS = 30_000
 class Tally:
     """A table of products × signals. A product gets its row when a signal first reaches it."""
 
-    def __init__(self, n_products: int, n_signals: int, reserved: int = 0) -> None:
-        size = min(n_products, MOST_PRODUCTS + reserved)
-        self.count = 0
+    def __init__(self, n_products: int, traced: list[bool], reserved: int = 0) -> None:
+        """`traced` says for each signal whether its givers will be asked for."""
+        size, n_signals = min(n_products, MOST_PRODUCTS + reserved), len(traced)
+        self.count, self._traced = 0, traced
         self._rows = np.zeros(n_products, np.int32)  # row + 1
         self._products = np.empty(size, np.int32)
-        self._cells = np.empty((size, 3, n_signals), np.float32)  # total, largest gift, its giver
+        self._totals = np.empty((size, n_signals), np.float32)
+        self._largest = np.empty((size, n_signals, 2), np.float32)  # gift and giver, given a total
 
     @property
     def products(self) -> Ints:
         return self._products[: self.count]
 
     def totals(self, rows: Ints) -> Floats:
-        return floats(self._cells[rows, 0])
+        return self._totals.take(rows, axis=0)
 
     def givers(self, rows: Ints, signals: Ints) -> Ints:
-        """The matrix row that gave each cell the most, or -1."""
-        return ints(self._cells[rows, 2, signals] - 1)
+        """The matrix row that gave each cell the most. It is -1 for none, and for signal -1."""
+        return _givers(self._totals, self._largest, ints(rows), signals)
 
     def rows(self, products: Ints) -> Ints:
         """-1 for a product that has none."""
-        return self._rows[products] - 1
+        return self._rows.take(products) - 1
 
     def add(self, signal: int, matrix: Sparse, rows: Ints, weights: Floats) -> None:
         """Adds Σ weight × row of a (something × products) matrix."""
@@ -43,13 +45,14 @@ class Tally:
 
     def blended(self, weights: Floats) -> tuple[Floats, Floats]:
         """Each signal's peak, and each product's weighted sum of signals over their peaks."""
-        return _blended(self._cells[: self.count], weights)
+        return _blended(self._totals[: self.count], weights)
 
     def _add(
         self, signal: int, starts: Ints, cols: Ints, values: Floats, rows: Ints, weights: Floats
     ) -> None:
-        table = self._rows, self._products, self._cells, self.count
-        self.count = _add(int(signal), starts, cols, values, ints(rows), floats(weights), *table)
+        table = self._rows, self._products, self._totals, self._largest, self.count
+        gifts = starts, cols, values, ints(rows), floats(weights)
+        self.count = _add(int(signal), self._traced[signal], *gifts, *table)
 
 
 _FIRST, _WHOLE = ints([0]), floats([1])
@@ -58,6 +61,7 @@ _FIRST, _WHOLE = ints([0]), floats([1])
 @kernel
 def _add(
     signal: int,
+    traced: bool,
     starts: Ints,
     cols: Ints,
     values: Floats,
@@ -65,39 +69,50 @@ def _add(
     weights: Floats,
     row_of: Ints,
     products: Ints,
-    cells: Floats,
+    totals: Floats,
+    largest: Floats,
     count: int,
 ) -> int:
+    column = np.uint32(signal)
     for at in range(len(rows)):
+        weight = weights[at]
         for cell in range(np.uint32(starts[rows[at]]), np.uint32(starts[rows[at] + 1])):
             product = np.uint32(cols[cell])
             if not row_of[product]:
                 if count == len(products):
                     continue
-                for part in range(3):
-                    for each in range(cells.shape[2]):
-                        cells[count, part, each] = 0
+                for each in range(totals.shape[1]):
+                    totals[count, each] = 0
                 products[count] = product
                 count += 1
                 row_of[product] = count
-            row, gift = np.uint32(row_of[product] - 1), weights[at] * values[cell]
-            cells[row, 0, signal] += gift
-            if gift > cells[row, 1, signal]:
-                cells[row, 1, signal], cells[row, 2, signal] = gift, rows[at] + 1
+            row, gift = np.uint32(row_of[product] - 1), weight * values[cell]
+            if traced and (totals[row, column] == 0 or gift > largest[row, column, 0]):
+                largest[row, column, 0], largest[row, column, 1] = gift, rows[at]
+            totals[row, column] += gift
     return count
 
 
 @kernel
-def _blended(cells: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    peaks, sums = np.zeros(len(weights), np.float32), np.zeros(len(cells), np.float32)
+def _givers(totals: Floats, largest: Floats, rows: Ints, signals: Ints) -> Ints:
+    givers = np.full(len(rows), -1, np.int32)
+    for at, row in enumerate(rows):
+        if signals[at] >= 0 and totals[row, signals[at]] > 0:
+            givers[at] = largest[row, signals[at], 1]
+    return givers
+
+
+@kernel
+def _blended(totals: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    peaks, sums = np.zeros(len(weights), np.float32), np.zeros(len(totals), np.float32)
     scales = np.zeros(len(weights), np.float32)
-    for row in range(len(cells)):
+    for row in range(len(totals)):
         for signal in range(len(weights)):
-            peaks[signal] = max(peaks[signal], cells[row, 0, signal])
+            peaks[signal] = max(peaks[signal], totals[row, signal])
     for signal in range(len(weights)):
         peaks[signal] = max(peaks[signal], 1e-12)
         scales[signal] = weights[signal] / peaks[signal]
-    for row in range(len(cells)):
+    for row in range(len(totals)):
         for signal in range(len(weights)):
-            sums[row] += scales[signal] * cells[row, 0, signal]
+            sums[row] += scales[signal] * totals[row, signal]
     return peaks, sums

@@ -1,6 +1,6 @@
 """What shoppers did, as columns: the store's whole log, and one shopper's part of it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -56,7 +56,7 @@ class Columns:
         return type(self)(*map(np.concatenate, zip(self._columns(), later._columns(), strict=True)))
 
     def _columns(self) -> list[Ints]:
-        return [getattr(self, column.name) for column in fields(self)]
+        return [getattr(self, name) for name in self.__dataclass_fields__]
 
 
 @dataclass(frozen=True)
@@ -66,17 +66,17 @@ class History(Columns):
     @cached_property
     def ratings(self) -> tuple[Ints, Floats]:
         """The rated products in order, each with its latest rating."""
-        rated = np.flatnonzero(self.kind == RATING)
-        latest = rated[last_of_each(self.product[rated])]
+        rated = (self.kind == RATING).nonzero()[0]
+        latest = rated[last_of_each(self.product[rated])] if len(rated) else rated
         return self.product[latest], self.value[latest]
 
     def interest(self, scale: Scale) -> Floats:
         """Each event's interest. A dislike, or a later rating, overrules what came before it."""
-        weights = interest(self.kind, self.value, scale)
-        if len(self._verdicts):
-            replaced = self.kind >= RATING
-            replaced[self._verdicts] = False
-            weights[replaced | self.is_rejected(self.product, scale)] = 0
+        if not self.has_verdicts:
+            return _INTEREST_BY_KIND.take(self.kind)
+        weights, replaced = interest(self.kind, self.value, scale), self.kind >= RATING
+        replaced[self._verdicts] = False
+        weights[replaced | self.is_rejected(self.product, scale)] = 0
         return weights
 
     def is_rejected(self, products: Ints, scale: Scale) -> Mask:
@@ -85,10 +85,14 @@ class History(Columns):
         against = last[interest(self.kind[last], self.value[last], scale) == 0]
         return positions(self.product[against], products) >= 0
 
+    @property
+    def has_verdicts(self) -> bool:
+        return bool(len(self) and len(self._verdicts))
+
     @cached_property
     def _verdicts(self) -> Ints:
         """The last rating or dislike of each product, in the order of the products."""
-        verdicts = np.flatnonzero(self.kind >= RATING)
+        verdicts = (self.kind >= RATING).nonzero()[0]
         return verdicts[last_of_each(self.product[verdicts])] if len(verdicts) else verdicts
 
 

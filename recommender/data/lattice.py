@@ -1,13 +1,15 @@
 """The category lattice (report §4): several parents a category, several categories a product."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import Self
 
-import numpy as np
 import scipy.sparse as sp
 
-from recommender.arrays import Ints, Sparse, columns_of, compact, is_in, ones_at
+from recommender.arrays import NO_INTS, Ints, Sparse, compact, distinct, ones_at, row
 
 Pairs = Sequence[tuple[int, int]] | Ints
 
@@ -30,19 +32,29 @@ class Lattice:
             reach = further
         return cls(paths, up, listed, compact((listed @ reach).sign().T))
 
-    def lowest(self, products: Ints) -> Ints:
-        """The categories that list these products, without those that are a parent of another."""
-        listing = columns_of(self.product_categories, products)
-        return listing.compress(~is_in(listing, columns_of(self.parents, listing)))
+    def lowest(self, products: Iterable[int]) -> Counter[int]:
+        """How many of these products each category lists, unless it is a parent of another."""
+        listings = [row(self.product_categories, product)[0].tolist() for product in products]
+        listing = Counter(chain(*listings))
+        for parent in self._above(listing):
+            del listing[parent]
+        return listing
 
-    def products_in(self, categories: Ints) -> Ints:
-        return columns_of(self.category_products, categories)
+    def products_in(self, categories: Iterable[int]) -> Ints:
+        parts = [row(self.category_products, category)[0] for category in categories]
+        return parts[0] if len(parts) == 1 else distinct(NO_INTS, *parts)
 
-    def levels(self, context: Ints) -> Iterator[Ints]:
+    def levels(self, context: Iterable[int]) -> Iterator[list[int]]:
         """The context, then all its parents, then theirs. No category comes twice."""
-        level = seen = np.unique(context)
-        while len(level):
-            yield level
-            parents = columns_of(self.parents, level)
-            level = parents.compress(~is_in(parents, seen))
-            seen = np.concatenate([seen, level])
+        level, seen = set(context), set[int]()
+        while level:
+            yield sorted(level)
+            seen |= level
+            level = self._above(level) - seen
+
+    def _above(self, categories: Iterable[int]) -> set[int]:
+        return {parent for category in categories for parent in self._parent_lists[category]}
+
+    @cached_property
+    def _parent_lists(self) -> list[list[int]]:
+        return [row(self.parents, category)[0].tolist() for category in range(len(self.paths))]

@@ -23,7 +23,7 @@ from recommender.arrays import (
 from recommender.data.dataset import Dataset
 from recommender.engines.base import Engine
 from recommender.engines.baseline import Baseline
-from recommender.engines.neighbours import best_products, spread
+from recommender.engines.neighbours import best_products, row_sum, spread
 from recommender.engines.similarity import (
     Neighbour,
     Neighbourhood,
@@ -95,8 +95,8 @@ class ItemKnn(Engine):
         if self.rated_like is None:
             return super().predict(query, products)
         rated, ratings = query.history.ratings
-        total = spread(self.rated_like, rated, ratings)[0][products]
-        weight = spread(self.rated_like, rated, np.ones(len(rated)))[0][products]
+        total = row_sum(self.rated_like, rated, ratings)[products]
+        weight = row_sum(self.rated_like, rated, np.ones(len(rated)))[products]
         damping = self.config.damping
         total += damping * self.baseline.predict(query.history, products)
         return floats(total / np.where(weight > 0, weight + damping, np.nan)).clip(*self.data.scale)

@@ -39,9 +39,14 @@ def best_sums(matrix: Sparse, rows: Ints, weights: Floats, keep: int) -> tuple[I
     return cols[values > 0], values[values > 0]
 
 
+def row_sum(matrix: Sparse, rows: Ints, weights: Floats) -> Floats:
+    """Σ weight × row."""
+    return _spread(*_parts(matrix), matrix.shape[1], ints(rows), floats(weights), False)[0]
+
+
 def spread(matrix: Sparse, rows: Ints, weights: Floats) -> tuple[Floats, Ints]:
     """Σ weight × row, and for each column the row that gave it the most, or -1."""
-    return _spread(*_parts(matrix), matrix.shape[1], ints(rows), floats(weights))
+    return _spread(*_parts(matrix), matrix.shape[1], ints(rows), floats(weights), True)
 
 
 def _parts(matrix: Sparse) -> tuple[Ints, Ints, Floats]:
@@ -50,15 +55,16 @@ def _parts(matrix: Sparse) -> tuple[Ints, Ints, Floats]:
 
 @kernel
 def _spread(
-    starts: Ints, cols: Ints, values: Floats, n_cols: int, rows: Ints, weights: Floats
+    starts: Ints, cols: Ints, values: Floats, n_cols: int, rows: Ints, weights: Floats, traced: bool
 ) -> tuple[Floats, Ints]:
-    total, most = np.zeros(n_cols, np.float32), np.zeros(n_cols, np.float32)
-    giver = np.full(n_cols, -1, np.int32)
+    total = np.zeros(n_cols, np.float32)
+    most, giver = np.zeros(n_cols * traced, np.float32), np.full(n_cols * traced, -1, np.int32)
     for at in range(len(rows)):
-        for cell in range(starts[rows[at]], starts[rows[at] + 1]):
-            col, gift = cols[cell], weights[at] * values[cell]
+        weight = weights[at]
+        for cell in range(np.uint32(starts[rows[at]]), np.uint32(starts[rows[at] + 1])):
+            col, gift = np.uint32(cols[cell]), weight * values[cell]
             total[col] += gift
-            if gift > most[col]:
+            if traced and gift > most[col]:
                 most[col], giver[col] = gift, rows[at]
     return total, giver
 

@@ -12,7 +12,7 @@ from recommender.data.kinds import PURCHASE, VIEW
 from recommender.engines.base import Config, Engine
 from recommender.engines.evidence import Contributions, by_product
 from recommender.engines.lookalikes import Lookalikes
-from recommender.engines.neighbours import best_cells, spread
+from recommender.engines.neighbours import best_cells, row_sum, spread
 from recommender.query import Query
 from recommender.scores import Basis, Scores
 
@@ -89,7 +89,7 @@ class Sequence(Engine):
         products, weights = self.trail(query)
         following, because = spread(self.after, products, weights / (weights.sum() or 1))
         visits, likeness = self.similar_visits(products, weights)
-        shared, _ = spread(self.sessions, visits, likeness / (likeness.sum() or 1))
+        shared = row_sum(self.sessions, visits, likeness / (likeness.sum() or 1))
         total = np.minimum(0.9 * following + 0.1 * shared, 1)
         found = np.flatnonzero(total > 0)
         return Scores.of(found, total[found], self.basis, because[found])

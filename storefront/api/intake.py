@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import nullcontext
 from datetime import datetime
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
@@ -13,9 +14,10 @@ from pydantic import Field, field_validator, model_validator
 from storefront.api.errors import Fault, RefusedError, refused
 from storefront.api.fields import LARGEST_INTEGER, Id, Money, Sent
 from storefront.catalogue.models import Alias, Product, Store
+from storefront.customers.bulk import look_up
 from storefront.customers.models import Customer, Event
 from storefront.customers.privacy import erased_among
-from storefront.customers.recording import check, record
+from storefront.customers.recording import NewEvent, check, record
 from storefront.serving.state import StoreState
 
 KINDS = {kind.label: kind.value for kind in Event.Kind}
@@ -61,7 +63,12 @@ def take_in(state: StoreState, sent: Sequence[NativeEvent]) -> int:
     named = {each.customer_id for each in sent} - {""}
     customers = _known_customers(store, named)
     stored = _stored_event_ids(store, {each.event_id for each in sent} - {""})
-    with transaction.atomic():
+    # With nothing to create or compare, `record` holds the lock for its own statements alone.
+    only_events = len(customers) == len(named) and all(
+        each.product_id in state.shelf.places and (each.event_id or not each.order_id)
+        for each in sent
+    )
+    with nullcontext() if only_events else transaction.atomic():
         customers |= customer_pks(store, named - customers.keys())
         fresh = {}
         for index, each in enumerate(sent):
@@ -90,39 +97,28 @@ def customer_pks(store: Store, ids: Collection[str]) -> dict[str, int]:
 
 
 def _known_customers(store: Store, ids: Collection[str]) -> dict[str, int]:
-    if not ids:
-        return {}
-    customers = Customer.objects.filter(store=store, external_id__in=ids)
-    return dict(customers.values_list("external_id", "pk"))
+    return dict(look_up(Customer, store.pk, ["external_id", "id"], ids))
 
 
-def _checked(store: Store, sent: Sequence[NativeEvent]) -> list[Event]:
+def _checked(store: Store, sent: Sequence[NativeEvent]) -> list[NewEvent]:
+    """Their products and customers are filled in later."""
     zone, events = ZoneInfo(store.time_zone), []
     for index, each in enumerate(sent):
-        when = each.timestamp
-        event = Event(
-            kind=KINDS[each.event],
-            timestamp=when.replace(tzinfo=zone) if when and not when.tzinfo else when,
-            value=each.value,
-            quantity=each.quantity,
-            price=each.price,
-            visit_id=each.visit_id,
-            order_id=each.order_id,
-            event_id=each.event_id,
-        )
+        kind, when = KINDS[each.event], each.timestamp
+        when = when.replace(tzinfo=zone) if when and not when.tzinfo else when
         try:
-            check(store, event)
+            check(store, kind, each.value, when)
         except ValidationError as error:
             raise refused(error, index) from error
-        events.append(event)
+        amounts = each.value, each.quantity, each.price
+        events.append(
+            NewEvent(kind, 0, None, *amounts, each.visit_id, each.order_id, each.event_id, when)
+        )
     return events
 
 
 def _stored_event_ids(store: Store, ids: Collection[str]) -> set[str]:
-    if not ids:
-        return set()
-    events = Event.objects.filter(store=store, event_id__gt="", event_id__in=ids)
-    return set(events.values_list("event_id", flat=True))
+    return {id_ for (id_,) in look_up(Event, store.pk, ["event_id"], ids, "event_id > ''")}
 
 
 def _product_pks(state: StoreState, ids_by_index: dict[int, str]) -> dict[str, int]:
@@ -142,7 +138,7 @@ def _product_pks(state: StoreState, ids_by_index: dict[int, str]) -> dict[str, i
     return found
 
 
-def _without_stored_lines(store: Store, events: list[Event]) -> list[Event]:
+def _without_stored_lines(store: Store, events: list[NewEvent]) -> list[NewEvent]:
     """An order line without an event id is known by its order, product and occurrence."""
     orders = {event.order_id for event in events if event.order_id and not event.event_id}
     if not orders:

@@ -9,12 +9,15 @@ from django.core.exceptions import ValidationError
 LONGEST_ID = 255
 SITE_PREFIXES = frozenset({"accounts", "admin", "api", "console", "go", "healthz", "static"})
 FORBIDDEN_IN_ID = re.compile(r"[|\x00-\x1f\x7f-\x9f]")
+PLAIN_ID = re.compile(rf"[\w-]{{1,{LONGEST_ID}}}", re.ASCII)
 ODD_SPACES = str.maketrans({"\ufeff": None, "\xa0": " ", "\u202f": " "})
 WHOLE_NUMBER_AS_DECIMAL = re.compile(r"([0-9]+)\.0")
 
 
 def clean_id(value: object) -> str:
     """An id as text. A spreadsheet's `17850.0` is `17850`."""
+    if isinstance(value, str) and PLAIN_ID.fullmatch(value):
+        return value
     text = str(value).strip()
     if not text.isascii():  # one spelling for ids that look the same
         text = unicodedata.normalize("NFC", text.translate(ODD_SPACES)).strip()

@@ -11,7 +11,7 @@ from django.db.models import ExpressionWrapper, FloatField
 from django.db.models.fields import BooleanField
 from django.db.models.functions import Cast
 
-from recommender.arrays import Floats, Ints, Mask, floats, positions, row
+from recommender.arrays import NO_INTS, Floats, Ints, Mask, floats, ints, positions, row
 from recommender.data.catalogue import Catalogue
 from recommender.data.lattice import Lattice
 from recommender.data.words import Words
@@ -47,14 +47,24 @@ class Shelf:
     def __len__(self) -> int:
         return len(self.pks)
 
-    def find(self, pks: Iterable[int] | Ints) -> Ints:
+    def find(self, pks: Iterable[int]) -> Ints:
         """The places of these products, in the order given, without those that are gone."""
-        found = positions(self.pks, pks if isinstance(pks, np.ndarray) else list(pks))
-        return found[found >= 0]
+        place_of = self._place_of
+        found = [place_of[pk] for pk in pks if pk in place_of]
+        return ints(found) if found else NO_INTS
 
     def pks_of(self, ids: Iterable[str]) -> list[int]:
         """The primary keys for ids or aliases, without the unknown ones."""
-        return [int(self.pks[self.places[id_]]) for id_ in ids if id_ in self.places]
+        return [self.pks.item(self.places[id_]) for id_ in ids if id_ in self.places]
+
+    @cached_property
+    def _place_of(self) -> dict[int, int]:
+        return {pk: place for place, pk in enumerate(self.pks.tolist())}
+
+    @cached_property
+    def offered_or_gone(self) -> Mask:
+        """`offered` and a last, false cell, which a deleted product's place of -1 finds."""
+        return np.append(self.offered, False)
 
     def find_categories(self, pks: Iterable[int]) -> Ints:
         found = positions(self.category_pks, list(pks))

@@ -126,8 +126,9 @@ if EMBEDDED:
     database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",  # a reader that turns writer would fail without waiting
         "timeout": 20,
+        # By default every fifth batch of events would pay for a checkpoint.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
-        "PRAGMA journal_size_limit=67108864",
+        "PRAGMA wal_autocheckpoint=5000; PRAGMA journal_size_limit=67108864",
     }
 else:
     database["OPTIONS"] = {"connect_timeout": 5, **database.get("OPTIONS", {})}

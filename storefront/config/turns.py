@@ -3,7 +3,7 @@
 import threading
 import time
 
-PATIENCE_SECONDS = 0.02
+PATIENCE_SECONDS = 0.05  # longer than a checkpoint of SQLite, or writers would pile up
 
 
 class Turns:

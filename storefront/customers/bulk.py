@@ -1,27 +1,25 @@
 """Raw SQL for loads that are too large, or too frequent, for model instances."""
 
-import fcntl
-import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
-from django.conf import settings
 from django.db import connection, models, transaction
 
 Model = type[models.Model]
 Rows = Iterable[Sequence[Any]]
-LOAD_CACHE_KB = 64_000
+
+
+def stamp(moment: datetime) -> str:
+    """A time as Django stores it in SQLite. Its PostgreSQL sessions read that as UTC too."""
+    return moment.astimezone(UTC).isoformat(" ").removesuffix("+00:00")
 
 
 def insert_rows(model: Model, columns: Sequence[str], rows: Rows) -> None:
     """Inserts database-ready values, and skips a row that a unique constraint refuses."""
-    slots = ", ".join(["%s"] * len(columns))
+    sql = f"INSERT INTO {_target(model, columns)} VALUES ({_slots(columns)}) ON CONFLICT DO NOTHING"
     with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {_target(model, columns)} VALUES ({slots}) ON CONFLICT DO NOTHING",
-            list(rows),
-        )
+        cursor.executemany(sql, list(rows))
 
 
 @transaction.atomic
@@ -57,6 +55,19 @@ def update_rows(model: Model, columns: Sequence[str], rows: Rows) -> None:
         cursor.executemany(sql, list(rows))
 
 
+def look_up(
+    model: Model, store_pk: int, columns: Sequence[str], keys: Collection[Any], only: str = "TRUE"
+) -> list[Any]:
+    """A store's rows whose first column holds one of the keys, as the database gives them."""
+    if not keys:
+        return []
+    sql = f"""SELECT {", ".join(columns)} FROM {model._meta.db_table}
+        WHERE store_id = %s AND {columns[0]} IN ({_slots(keys)}) AND {only}"""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, [store_pk, *keys])
+        return list(cursor.fetchall())
+
+
 def read_rows(query: models.QuerySet[Any, Any], size: int) -> Iterator[list[Any]]:
     """A query's rows as the database gives them, without the ORM's conversions."""
     with connection.chunked_cursor() as cursor:
@@ -74,39 +85,8 @@ def still_stored(model: Model, pks: Iterable[int]) -> set[int]:
         return {pk for (pk,) in cursor.fetchall()}
 
 
-@contextmanager
-def unsynced() -> Iterator[None]:
-    """SQLite commits without waiting for the disk: for rows that nobody is told were stored."""
-    relaxed = connection.vendor == "sqlite" and not connection.in_atomic_block
-    if relaxed:
-        _execute("PRAGMA synchronous = NORMAL")
-    try:
-        yield
-    finally:
-        if relaxed:
-            _execute("PRAGMA synchronous = FULL")
-
-
-@contextmanager
-def loading_alone(name: str) -> Iterator[None]:
-    """Waits for any other load under this name. A killed process gives the lock up."""
-    key = zlib.crc32(name.encode(errors="replace"))
-    if connection.vendor == "postgresql":
-        _execute(f"SELECT pg_advisory_lock({key})")
-        try:
-            yield
-        finally:
-            _execute(f"SELECT pg_advisory_unlock({key})")
-        return
-    with (settings.IRA_HOME / f"load-{key % 16}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        _execute(f"PRAGMA cache_size = -{LOAD_CACHE_KB}")  # keeps the indexes' pages at hand
-        yield
-
-
-def _execute(sql: str) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(sql)
+def _slots(values: Collection[Any]) -> str:
+    return ", ".join(["%s"] * len(values))
 
 
 def _target(model: Model, columns: Sequence[str]) -> str:

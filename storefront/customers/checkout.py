@@ -10,7 +10,7 @@ from django.db.models import F
 from storefront.catalogue.models import OFFERED, Product, Store
 from storefront.customers.baskets import check_available, locked
 from storefront.customers.models import Event, Order, OrderLine
-from storefront.customers.recording import record
+from storefront.customers.recording import NewEvent, record
 
 
 def total_of(lines: Iterable[OrderLine]) -> Decimal:
@@ -64,8 +64,9 @@ def _reserve(store: Store, quantities: dict[int, int]) -> list[OrderLine]:
     return [line_for(product, quantities[product.pk]) for product in wanted]
 
 
-def _purchase(order: Order, line: OrderLine) -> Event:
-    return Event(
+def _purchase(order: Order, line: OrderLine) -> NewEvent:
+    assert line.product_id
+    return NewEvent(
         kind=Event.Kind.PURCHASE,
         customer_id=order.customer_id,
         visit_id=order.visit_id,

@@ -1,57 +1,77 @@
 """The one way in for events."""
 
 from collections.abc import Iterable, Sequence
-from datetime import timedelta
-from functools import cache
+from dataclasses import dataclass, fields
+from datetime import datetime, timedelta
+from decimal import Decimal
 from operator import attrgetter
 
 from django.core.exceptions import ValidationError
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
+from recommender.data.kinds import PURCHASE, RATING
 from storefront.catalogue.models import Store, new_revision
-from storefront.customers.bulk import insert_rows
+from storefront.customers.bulk import insert_rows, stamp, update_rows
+from storefront.customers.locks import writing
 from storefront.customers.models import Customer, Event
 
 IDLE = timedelta(minutes=10)
 CLOCK_SLACK = timedelta(days=1)
-COLUMNS = [field.attname for field in Event._meta.concrete_fields if not field.primary_key]
-TIME_COLUMN = COLUMNS.index("timestamp")
 
 
-def record(store: Store, events: Sequence[Event]) -> None:
+@dataclass(slots=True)
+class NewEvent:
+    """An `Event` on its way in. A model instance would take longer to make than to store."""
+
+    kind: int
+    product_id: int
+    customer_id: int | None = None
+    value: float | None = None
+    quantity: int | None = None
+    price: Decimal | None = None
+    visit_id: str = ""
+    order_id: str = ""
+    event_id: str = ""
+    timestamp: datetime | None = None  # now
+
+
+PLAIN_COLUMNS = [field.name for field in fields(NewEvent) if field.name != "timestamp"]
+
+
+def record(store: Store, events: Sequence[NewEvent], synced: bool = True) -> None:
     """Stores all the events or none, and the very next request uses them.
 
-    An event without a time happened now. One whose `event_id` is already stored is skipped.
+    One whose `event_id` is already stored is skipped.
     """
-    now = timezone.now()
-    cells, stamp = attrgetter(*COLUMNS), cache(connection.ops.adapt_datetimefield_value)
-    rows = []
     for event in events:
-        check(store, event)
-        event.store_id, event.timestamp = store.pk, event.timestamp or now
-        rows.append(row := list(cells(event)))
-        row[TIME_COLUMN] = stamp(event.timestamp)
-    decisive = any(event.kind >= Event.Kind.PURCHASE for event in events)
-    with transaction.atomic(savepoint=False):
-        insert_rows(Event, COLUMNS, rows)
+        check(store, event.kind, event.value, event.timestamp)
+    now, cells = stamp(timezone.now()), attrgetter(*PLAIN_COLUMNS)
+    rows = [
+        (store.pk, stamp(event.timestamp) if event.timestamp else now, *cells(event))
+        for event in events
+    ]
+    decisive = any(event.kind >= PURCHASE for event in events)
+    with writing(synced):
+        insert_rows(Event, ["store_id", "timestamp", *PLAIN_COLUMNS], rows)
         mark_changed({event.customer_id for event in events}, timedelta(0) if decisive else IDLE)
 
 
-def check(store: Store, event: Event) -> None:
-    if event.kind == Event.Kind.RATING:
+def check(store: Store, kind: int, value: float | None, timestamp: datetime | None) -> None:
+    if kind == RATING:
         low, high = store.scale
-        if event.value is None or not low <= event.value <= high:
+        if value is None or not low <= value <= high:
             raise ValidationError({"value": f"A rating is a number from {low:g} to {high:g}."})
-    if event.timestamp and event.timestamp > timezone.now() + CLOCK_SLACK:
-        raise ValidationError({"timestamp": f"{event.timestamp:%Y-%m-%d} is in the future."})
+    if timestamp and timestamp > timezone.now() + CLOCK_SLACK:
+        raise ValidationError({"timestamp": f"{timestamp:%Y-%m-%d} is in the future."})
 
 
 def mark_changed(customer_pks: Iterable[int | None], refresh_in: timedelta = timedelta(0)) -> None:
     """Outdates these customers' part of the snapshot, and has their lists pre-stored again."""
     if pks := sorted(filter(None, customer_pks)):
-        refresh_at = timezone.now() + refresh_in
-        Customer.objects.filter(pk__in=pks).update(revision=new_revision(), refresh_at=refresh_at)
+        # Row by row: SQLite would journal one statement for many rows in a temporary file.
+        change = new_revision(), stamp(timezone.now() + refresh_in)
+        update_rows(Customer, ["revision", "refresh_at"], [(*change, pk) for pk in pks])
 
 
 @transaction.atomic

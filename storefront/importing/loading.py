@@ -12,7 +12,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from storefront.catalogue.models import Store
-from storefront.customers.bulk import loading_alone
+from storefront.customers.locks import loading_alone
 from storefront.customers.models import Event
 from storefront.customers.recording import CLOCK_SLACK
 from storefront.importing import formats

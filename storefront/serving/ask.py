@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from recommender.scores import Basis
 
@@ -28,14 +29,14 @@ class Ask:
     exclude: Sequence[int] = ()  # such as what the page shows already
     boosts: Mapping[int, float] = field(default_factory=dict)  # score factors
     pins: Sequence[int] = ()  # go first where they may be offered, after the rules' pins
+    project: bool = True  # give every result a projected rating, in a rating store
     placement: str = ""
     rules: bool = True
     shown: bool = False  # a shopper will see it, so rotate and log
     tag: str = ""  # kept in the log
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
+class Item(NamedTuple):
     pk: int
     product_id: str
     name: str

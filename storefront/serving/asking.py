@@ -48,11 +48,12 @@ def recommend(shopper: Shopper, ask: Ask) -> Answer:
     if stored:
         selection.take(stored.score(None), stored.engine, where[-1])
     from_store = bool(stored) and not selection.room
-    for source, scope in _search_order(sources(shopper, ask, live), where, ask.engine):
-        if not selection.room:
-            break
+    search = _search_order(sources(shopper, ask, live), where, ask.engine)
+    while selection.room and (step := next(search, None)):
+        source, scope = step
         selection.take(source.score(scope.candidates), source.engine, scope)
-    items = _items(shopper, selection.finished(), own if live is own else None)
+    picks = _projected(shopper, selection.finished()) if ask.project else selection.finished()
+    items = _items(shopper, picks, own if live is own else None)
     key = log_shown(shopper, ask, items) if ask.shown else ""
     return Answer(
         key, items, _reached(shopper, where, items), from_store, time.perf_counter() - started
@@ -89,29 +90,31 @@ def _resting(shopper: Shopper, ask: Ask) -> Ints:
     return shopper.state.shelf.find(rotation.resting(shopper.shown_before, placement))
 
 
+def _projected(shopper: Shopper, picks: list[Pick]) -> list[Pick]:
+    unrated = [pick.place for pick in picks if math.isnan(pick.rating)]
+    if not (unrated and shopper.state.rated and len(shopper.history.ratings[0])):
+        return picks
+    ratings = dict(zip(unrated, predict(shopper, ints(unrated))[0].tolist(), strict=True))
+    return [pick._replace(rating=ratings.get(pick.place, pick.rating)) for pick in picks]
+
+
 def _items(shopper: Shopper, picks: list[Pick], own: Query | None) -> list[Item]:
     shelf = shopper.state.shelf
-    reason = Reasons(shelf.names, own)
-    ratings = [pick.rating for pick in picks]
-    unrated = [at for at, rating in enumerate(ratings) if math.isnan(rating)]
-    if unrated and shopper.state.rated and len(shopper.history.ratings[0]):
-        projected = predict(shopper, ints([picks[at].place for at in unrated]))[0]
-        for at, rating in zip(unrated, projected.tolist(), strict=True):
-            ratings[at] = rating
+    reason = Reasons(shelf.names, own).worded
     return [
         Item(
-            int(shelf.pks[pick.place]),
-            shelf.ids[pick.place],
-            shelf.names[pick.place],
-            pick.score,
+            shelf.pks.item(place),
+            shelf.ids[place],
+            shelf.names[place],
+            score,
             None if math.isnan(rating) else rating,
-            pick.engine,
-            basis := BASES[pick.basis],
-            reason(basis, pick.because),
-            pick.rule,
-            pick.level,
+            engine,
+            BASES[basis],
+            reason(BASES[basis], because),
+            rule,
+            level,
         )
-        for pick, rating in zip(picks, ratings, strict=True)
+        for place, score, basis, because, rating, engine, level, rule in picks
     ]
 
 

@@ -38,7 +38,7 @@ class Reasons:
         self.names, self.query = names, query
         self._deeds: dict[int, str] = {}
 
-    def __call__(self, basis: Basis, because: int) -> str:
+    def worded(self, basis: Basis, because: int) -> str:
         if because < 0 or basis not in NAMING_A_PRODUCT:
             return PLAIN[basis]
         if because not in self._deeds:

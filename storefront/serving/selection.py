@@ -1,12 +1,12 @@
 """Fills one list from scores: narrowing, threshold, rules and rotation."""
 
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from recommender.arrays import Floats, Ints, Mask, is_in, top
+from recommender.arrays import Floats, Ints, Mask, distinct, top
 from recommender.scores import Basis, Scores
 from storefront.serving.ask import Ask
 from storefront.serving.context import Scope, within
@@ -48,11 +48,11 @@ class Selection:
     ) -> "Selection":
         shelf = shopper.state.shelf
         limits = [effect.places for effect in steering.restrict]
-        limits += [] if ask.among is None else [np.unique(shelf.find(ask.among))]
+        limits += [] if ask.among is None else [distinct(shelf.find(ask.among))]
         limit = reduce(within, limits) if limits else None
-        may = np.append(shelf.offered, False)
+        may = shelf.offered_or_gone.copy()
         for places in (excluded, shelf.find(ask.exclude), *(e.places for e in steering.block)):
-            may[places] = False
+            may.put(places, False)
         late = None
         if steering.bury or len(resting):
             late = np.zeros(len(may), bool)
@@ -79,13 +79,13 @@ class Selection:
             return  # another engine's scores do not measure the same thing
         if self.steering.boost and self.ask.fill and not (by_score or self.ask.in_order):
             scores = self._with_boosted(scores)
-        admitted = self.open[scores.products]
+        admitted = self.open.take(scores.products)
         if scope.candidates is not None:
             in_scope = np.zeros(len(self.open), bool)
-            in_scope[scope.candidates] = True
-            admitted &= in_scope[scores.products]
+            in_scope.put(scope.candidates, True)
+            admitted &= in_scope.take(scores.products)
         if self.ask.only is not None:
-            admitted &= is_in(scores.basis, np.array(list(self.ask.only), np.int8))
+            admitted &= _wanted_bases(self.ask.only).take(scores.basis)
         if self.ask.threshold is not None:
             scores = self._above(scores[admitted], self.ask.threshold)
             admitted = np.ones(len(scores), bool)
@@ -123,16 +123,21 @@ class Selection:
         return scores[scores.ratings >= threshold]
 
     def _best(self, scores: Scores, admitted: Mask, engine: str, scope: Scope) -> list[Pick]:
-        rows = np.flatnonzero(admitted)
-        values = scores.values[rows]
+        rows = admitted.nonzero()[0]
+        values = scores.values.take(rows)
         if self.factors is not None:
             values = values * self.factors[scores.products[rows]]
-        best = scores[rows[top(values, self.room)]]
-        self.open[best.products] = False
-        columns = best.products, best.values, best.basis, best.because, best.ratings
-        cells = zip(*(column.tolist() for column in columns), strict=True)
-        engines = {Basis.FEATURED: CATALOGUE}
-        return [Pick._make((*row, engines.get(row[2], engine), scope.level, "")) for row in cells]
+        best = rows.take(top(values, self.room))
+        self.open.put(scores.products.take(best), False)
+        columns = scores.products, scores.values, scores.basis, scores.because, scores.ratings
+        cells = zip(*[column.take(best).tolist() for column in columns], strict=True)
+        engines, level = {Basis.FEATURED: CATALOGUE}, scope.level
+        return [Pick._make((*row, engines.get(row[2], engine), level, "")) for row in cells]
+
+
+@cache
+def _wanted_bases(only: frozenset[Basis]) -> Mask:
+    return np.array([basis in only for basis in Basis])
 
 
 def _factors(shopper: Shopper, ask: Ask, steering: Steering) -> Floats | None:

@@ -3,18 +3,21 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
+from django.utils.functional import cached_property
 
-from recommender.arrays import NO_INTS, Ints, floats, positions, row
+from recommender.arrays import NO_INTS, Ints, floats, ints, positions, row
 from recommender.data.events import BASKET, NO_HISTORY, PURCHASE, VIEW, History
 from recommender.query import Query
 from storefront.serving import rotation, statements
 from storefront.serving.reading import ages
 from storefront.serving.state import Frame, StoreState
-from storefront.serving.statements import HISTORY, SHOWN, VISIT, Row
+from storefront.serving.statements import CUSTOMER, EVENT, SHOWN, Row
+
+CONTEXT_PRODUCTS = 6
 
 
 @dataclass
@@ -26,6 +29,7 @@ class Shopper:
     customer_id: str = ""
     customer_pk: int | None = None
     revision: int = 0
+    snapshot_row: int = -1  # in the data set of `state.frame`
     personalised: bool = True
     demographics_json: str = "{}"
     prestored: tuple[str, bytes] | None = None  # the build's folder, and the packed scores
@@ -47,7 +51,21 @@ class Shopper:
         frame = self.state.frame
         if self.stored_history is not None or frame is None:
             return self.stored_history or NO_HISTORY
-        return _renumbered(frame.data.history(frame.customer(self.customer_pk)), frame.to_shelf)
+        return _renumbered(frame.data.history(self.snapshot_row), frame.to_shelf)
+
+    @cached_property
+    def visit_context(self) -> list[int]:
+        """The lowest categories of what this visit last viewed, liked, bought or has in its basket.
+
+        A category that few of those products share, such as one film's decade, is left out.
+        """
+        events, met = self.visit_history, set(self.visit_history.product.tolist())
+        liked = events.product[events.interest(self.state.store.scale) > 0].tolist()
+        given = [product for product in self.viewed.tolist() if product not in met]
+        latest_first = dict.fromkeys(reversed([*self.basket.tolist(), *liked, *given]))
+        shared = self.state.shelf.lattice.lowest(islice(latest_first, CONTEXT_PRODUCTS))
+        most = max(shared.values(), default=0)
+        return sorted(category for category, count in shared.items() if 2 * count > most)
 
     def query(self, frame: Frame) -> Query:
         """The shopper, in the numbers of one snapshot."""
@@ -85,45 +103,42 @@ def gather(
     """
     shelf, frame = state.shelf, state.frame
     shopper = Shopper(state, visit, customer_id, basket=shelf.find(basket or ()))
-    if customer_id and (found := statements.customer(state.store.pk, customer_id)):
-        shopper.customer_pk, shopper.revision, personalised, demographics, folder, scores = found
-        if not personalised:
+    between = rotation.period(visit) if rotate and customer_id else None
+    rows = statements.shopper(state.store.pk, customer_id, visit, between)
+    if found := next((r for r in rows if r[0] == CUSTOMER), None):
+        shopper.customer_pk, shopper.revision = found[1], found[3]
+        if not found[4]:
             return replace(shopper, personalised=False, stored_history=NO_HISTORY)
-        shopper.demographics_json = demographics
-        shopper.prestored = (folder, scores) if folder else None
+        shopper.demographics_json = found[7]
+        shopper.prestored = (found[8], found[10]) if found[8] else None
+        shopper.snapshot_row = frame.customer(found[1]) if frame else -1
     pk = shopper.customer_pk
-    current = frame is not None and _is_current(frame, frame.customer(pk), shopper.revision)
-    rows = statements.activity(
-        state.store.pk,
-        None if current else pk,
-        visit,
-        pk if rotate else None,
-        rotation.period(visit),
-    )
     shopper.shown_before = [rotation.Showing(r[7], r[8], r[2], r[9]) for r in rows if r[0] == SHOWN]
-    in_visit = [r for r in rows if r[0] == VISIT and (not customer_id or r[6] in (None, pk))]
+    in_visit = [r for r in rows if r[0] == EVENT and (not customer_id or r[6] in (None, pk))]
     as_guest = [r for r in in_visit if pk is None or r[6] is None]
     events = shopper.visit_history = _history(state, in_visit)
     if pk is None:
         shopper.stored_history = events
-    elif not current:
-        shopper.stored_history = _history(state, [r for r in rows if r[0] == HISTORY] + as_guest)
+    elif not (frame and _is_current(frame, shopper.snapshot_row, shopper.revision)):
+        shopper.stored_history = _history(state, statements.history(pk) + as_guest)
     elif as_guest:
         shopper.stored_history = shopper.history.followed_by(_history(state, as_guest))
         del shopper.history
     shopper.has_guest_events = bool(as_guest)
-    shopper.viewed = np.concatenate([events.product[events.kind == VIEW], shelf.find(viewed)])
-    if len(shopper.viewed):
+    shopper.viewed = shelf.find(viewed)
+    if in_visit:
+        shopper.viewed = np.concatenate([events.product[events.kind == VIEW], shopper.viewed])
+    if len(shopper.viewed) and shopper.history.has_verdicts:
         rejected = shopper.history.is_rejected(shopper.viewed, state.store.scale)
         shopper.viewed = shopper.viewed[~rejected]
-    if basket is None and len(events):
+    if basket is None and in_visit:
         added, bought = (events.product[events.kind == kind] for kind in (BASKET, PURCHASE))
-        shopper.basket = np.setdiff1d(added, bought)
+        shopper.basket = ints(sorted({*added.tolist()}.difference(bought.tolist())))
     return shopper
 
 
 def _is_current(frame: Frame, customer: int, revision: int) -> bool:
-    return customer >= 0 and bool(frame.keys.customer_revisions[customer] == revision)
+    return customer >= 0 and bool(frame.keys.customer_revisions.item(customer) == revision)
 
 
 def _history(state: StoreState, rows: list[Row]) -> History:
@@ -140,5 +155,6 @@ def _history(state: StoreState, rows: list[Row]) -> History:
 def _renumbered(history: History, numbers: Ints) -> History:
     if not len(history):
         return history
-    products = numbers[history.product]
-    return History(products, history.kind, history.value, history.age)[products >= 0]
+    products = numbers.take(history.product)
+    renumbered = History(products, history.kind, history.value, history.age)
+    return renumbered if products[products.argmin()] >= 0 else renumbered[products >= 0]

@@ -1,18 +1,19 @@
 """The shown log. It is buffered, so a recommendation never waits for the write lock."""
 
 import logging
-import secrets
+import random
 import threading
 import time
 from collections import deque
 from hashlib import blake2b
 from typing import Any
 
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, connection
 from django.utils import timezone
 
 from recommender.data.clock import DAY
-from storefront.customers.bulk import insert_rows, still_stored, unsynced
+from storefront.customers.bulk import insert_rows, stamp, still_stored
+from storefront.customers.locks import writing
 from storefront.customers.models import Customer
 from storefront.serving.ask import Ask, Item
 from storefront.serving.models import Click, Shown
@@ -34,6 +35,7 @@ COLUMNS = [
 CUSTOMER = COLUMNS.index("customer_id")
 
 log = logging.getLogger(__name__)
+_chance = random.Random()
 _buffer: deque[tuple[Any, ...]] = deque(maxlen=MOST_BUFFERED)
 
 
@@ -43,17 +45,21 @@ def log_shown(shopper: Shopper, ask: Ask, items: list[Item]) -> str:
     engines = " ".join([item.engine for item in items])
     who = (shopper.customer_pk, shopper.visit) if shopper.personalised else (None, "")
     store = shopper.state.store.pk
-    occasion = repr((store, who, ask.placement, ask.tag, products)).encode()
-    digest = blake2b(occasion, digest_size=9).hexdigest() if who[1] else secrets.token_hex(9)
+    if who[1]:
+        occasion = repr((store, who, ask.placement, ask.tag, products)).encode()
+        digest = blake2b(occasion, digest_size=9).hexdigest()
+    else:
+        digest = f"{int(time.time()) % DAY:05x}{_chance.getrandbits(52):013x}"
     key = f"{int(time.time()) // DAY:05x}{digest}"  # the day keeps inserts in one part of the index
-    _buffer.append((key, store, *who, ask.placement, products, engines, ask.tag, timezone.now()))
+    now = stamp(timezone.now())
+    _buffer.append((key, store, *who, ask.placement, products, engines, ask.tag, now))
     return key
 
 
 def log_click(store_pk: int, shown_key: str, product_pk: int) -> None:
     """The list may still be in some process's buffer, so reports check that it held the product."""
     click = Click(store_id=store_pk, shown_id=shown_key, product_id=product_pk)
-    with unsynced():
+    with writing(synced=False):
         Click.objects.bulk_create([click], ignore_conflicts=True)
 
 
@@ -61,10 +67,9 @@ def flush() -> None:
     rows = [_buffer.popleft() for _ in range(len(_buffer))]
     if not rows:
         return
-    stamp = connection.ops.adapt_datetimefield_value
     try:
-        with unsynced(), transaction.atomic():
-            insert_rows(Shown, COLUMNS, [(*row[:-1], stamp(row[-1])) for row in _unerased(rows)])
+        with writing(synced=False):
+            insert_rows(Shown, COLUMNS, _unerased(rows))
     except DatabaseError:
         log.exception("The shown log waits for the database")
         _buffer.extendleft(reversed(rows))

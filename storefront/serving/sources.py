@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from recommender.arrays import NO_INTS, Ints, row
-from recommender.engines.neighbours import spread
+from recommender.arrays import NO_INTS, Ints, ints, row
+from recommender.engines.neighbours import row_sum
 from recommender.query import Query
 from recommender.scores import NO_SCORES, Basis, Scores
 from storefront.catalogue.shelf import Shelf
@@ -80,12 +80,12 @@ def _score(model: Model, shopper: Shopper, ask: Ask, candidates: Ints | None) ->
 
 
 def _on_shelf(scores: Scores, frame: Frame) -> Scores:
-    products, because = frame.to_shelf[scores.products], frame.to_shelf[scores.because]
+    products, because = frame.to_shelf.take(scores.products), frame.to_shelf.take(scores.because)
     return Scores(products, scores.values, scores.basis, because, scores.ratings)
 
 
 def _in_order(places: Ints) -> Scores:
-    places = places[np.sort(np.unique(places, return_index=True)[1])]
+    places = ints(list(dict.fromkeys(places.tolist())))
     return Scores.of(places, 1 / (1 + np.arange(len(places))), Basis.SEEN)
 
 
@@ -97,10 +97,7 @@ def _alike(shopper: Shopper, live: Query, candidates: Ints | None) -> Scores:
     words = shopper.state.shelf.words
     strongest = np.argsort(-weights, kind="stable")[:PROFILE_PRODUCTS]
     likeness = np.array(
-        [
-            weights[at] * spread(words.postings, *row(words.vectors, liked[at]))[0]
-            for at in strongest
-        ]
+        [weights[at] * row_sum(words.postings, *row(words.vectors, liked[at])) for at in strongest]
     )
     found = np.flatnonzero(likeness.any(axis=0))
     because = liked[strongest][likeness[:, found].argmax(axis=0)]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from recommender.arrays import Ints, positions
+from recommender.arrays import NO_INTS, Ints, positions
 from recommender.data.dataset import Dataset
 from recommender.engines.base import Engine
 from recommender.registry import ENGINES
@@ -43,13 +43,15 @@ class Frame:
 
     def known(self, places: Ints) -> Ints:
         """The data set's numbers for shelf places, without the products that it lacks."""
-        numbers = self.to_data[places]
+        if not len(places):
+            return NO_INTS
+        numbers = self.to_data.take(places)
         return numbers[numbers >= 0]
 
     def customer(self, pk: int | None) -> int:
         pks = self.keys.customer_pks
         at = int(pks.searchsorted(pk)) if pk else len(pks)
-        return at if at < len(pks) and pks[at] == pk else -1
+        return at if at < len(pks) and pks.item(at) == pk else -1
 
 
 @dataclass(frozen=True)

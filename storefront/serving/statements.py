@@ -1,16 +1,20 @@
-"""The asking path's three statements: the store, the customer, and what they did."""
+"""The asking path's three statements: the store, the shopper, and a changed customer's history."""
 
 from datetime import datetime
 from functools import cache
+from itertools import compress
 from typing import Any
 
-from django.db import connection
+from django.db import connection, connections
 
 from recommender.data.events import MOST_EVENTS, MOST_VIEWS, VIEW
+from storefront.customers.bulk import stamp
 
-HISTORY, VISIT, SHOWN = range(3)
+CUSTOMER, EVENT, SHOWN = range(3)
 MOST_IN_VISIT = 200
 MOST_SHOWN = 200
+THE_CUSTOMER = "c.store_id = %(store)s AND c.external_id = %(customer)s"
+NO_BYTES = "CAST(NULL AS bytea)"
 # A visit's id must not bring back the history of a customer who turned personalisation off.
 ALLOWED = """(customer_id IS NULL
     OR (SELECT personalised FROM customers_customer c WHERE c.id = customer_id))"""
@@ -26,72 +30,61 @@ def epoch_seconds(column: str) -> str:
 
 def store_revisions(slug: str) -> Row | None:
     """(primary key, revision, catalogue revision)"""
-    sql = "SELECT id, revision, catalogue_revision FROM catalogue_store WHERE slug = %s"
-    return next(iter(_fetch(sql, [slug])), None)
+    sql = "SELECT id, revision, catalogue_revision FROM catalogue_store WHERE slug = %(slug)s"
+    return next(iter(_fetch(sql, {"slug": slug})), None)
 
 
-def customer(store_pk: int, external_id: str) -> Row | None:
-    """(primary key, revision, personalised, demographics as JSON, list's build, list's scores)"""
-    sql = """
-        SELECT c.id, c.revision, c.personalised, CAST(c.demographics AS text),
-            l.build_folder, l.scores
-        FROM customers_customer c LEFT JOIN serving_prestoredlist l
-            ON l.customer_id = c.id AND l.customer_revision = c.revision
-        WHERE c.store_id = %s AND c.external_id = %s"""
-    return next(iter(_fetch(sql, [store_pk, external_id])), None)
-
-
-def activity(
-    store_pk: int,
-    history_of: int | None,
-    visit: str,
-    shown_to: int | None,
-    shown_between: tuple[datetime, datetime],
+def shopper(
+    store_pk: int, customer_id: str, visit: str, shown_between: tuple[datetime, datetime] | None
 ) -> list[Row]:
-    """Rows of (part, id, seconds, product, kind, value, customer, placement, visit, products)."""
-    parts, values = list[str](), list[Any]()
-    own, in_visit, shown = _activity_parts()
-    if history_of:
-        parts, values = [*own], [history_of, history_of]
-    if visit:
-        parts.append(in_visit)
-        values += [visit, store_pk]
-    if shown_to:
-        parts.append(shown)
-        values += [
-            shown_to,
-            *map(connection.ops.adapt_datetimefield_value, shown_between),
-            visit or "|",
-        ]
-    return _fetch(" UNION ALL ".join(parts), values) if parts else []
+    """Rows of three kinds, since a statement costs more than all its rows:
+
+    (CUSTOMER, id, _, revision, personalised, _, _, demographics as JSON, list's build, _, scores)
+    (EVENT, id, seconds, product, kind, value, customer, _, _, _, _) for this visit's
+    (SHOWN, _, seconds, _, _, _, _, placement, visit, products, _) for other visits' lists
+    """
+    values = {"store": store_pk, "customer": customer_id, "visit": visit, "own": visit or "|"}
+    if shown_between:
+        values["since"], values["until"] = map(stamp, shown_between)
+    sql = _shopper_sql(bool(customer_id), bool(visit), bool(shown_between))
+    return _fetch(sql, values) if sql else []
+
+
+def history(customer_pk: int) -> list[Row]:
+    """The customer's latest events, as EVENT rows."""
+    views = _events(f"customer_id = %(pk)s AND kind = {VIEW}", MOST_VIEWS)
+    others = _events(f"customer_id = %(pk)s AND kind > {VIEW}", MOST_EVENTS)
+    return _fetch(f"{views} UNION ALL {others}", {"pk": customer_pk})
 
 
 @cache
-def _activity_parts() -> tuple[list[str], str, str]:
-    def events(part: int, where: str, limit: int) -> str:
-        return f"""SELECT * FROM (
-            SELECT {part}, id, {epoch_seconds("timestamp")}, product_id, kind, value, customer_id,
-                '' AS placement, '' AS visit, '' AS products
-            FROM customers_event WHERE {where} AND (quantity IS NULL OR quantity > 0)
-            ORDER BY timestamp DESC NULLS LAST, id DESC LIMIT {limit}) AS part"""
-
-    own = [
-        events(HISTORY, f"customer_id = %s AND kind = {VIEW}", MOST_VIEWS),
-        events(HISTORY, f"customer_id = %s AND kind > {VIEW}", MOST_EVENTS),
-    ]
-    visit = events(
-        VISIT, f"visit_id = %s AND visit_id > '' AND store_id = %s AND {ALLOWED}", MOST_IN_VISIT
-    )
+def _shopper_sql(*wanted: bool) -> str:
+    customer = f"""SELECT {CUSTOMER}, c.id, 0.0, c.revision, CAST(c.personalised AS integer), 0.0,
+            0, CAST(c.demographics AS text), l.build_folder, '', l.scores
+        FROM customers_customer c LEFT JOIN serving_prestoredlist l
+            ON l.customer_id = c.id AND l.customer_revision = c.revision
+        WHERE {THE_CUSTOMER}"""
+    in_visit = f"visit_id = %(visit)s AND visit_id > '' AND store_id = %(store)s AND {ALLOWED}"
+    visit = _events(in_visit, MOST_IN_VISIT)
     shown = f"""SELECT * FROM (
         SELECT {SHOWN}, 0 AS id, {epoch_seconds("shown_at")}, 0 AS product, 0 AS kind, 0.0 AS value,
-            customer_id, placement, visit_id, products
+            customer_id, placement, visit_id, products, {NO_BYTES}
         FROM serving_shown
-        WHERE customer_id = %s AND shown_at > %s AND shown_at < %s AND visit_id <> %s
+        WHERE customer_id = (SELECT c.id FROM customers_customer c WHERE {THE_CUSTOMER})
+            AND shown_at > %(since)s AND shown_at < %(until)s AND visit_id <> %(own)s
         ORDER BY shown_at DESC LIMIT {MOST_SHOWN}) AS part"""
-    return own, visit, shown
+    return " UNION ALL ".join(compress((customer, visit, shown), wanted))
 
 
-def _fetch(sql: str, values: list[Any]) -> list[Row]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, values)
-        return list(cursor.fetchall())
+def _events(where: str, limit: int) -> str:
+    return f"""SELECT * FROM (
+        SELECT {EVENT}, id, {epoch_seconds("timestamp")}, product_id, kind, value, customer_id,
+            '' AS a, '' AS b, '' AS c, {NO_BYTES}
+        FROM customers_event WHERE {where} AND (quantity IS NULL OR quantity > 0)
+        ORDER BY timestamp DESC NULLS LAST, id DESC LIMIT {limit}) AS part"""
+
+
+def _fetch(sql: str, values: dict[str, Any]) -> list[Row]:
+    """Both drivers' `execute` gives their own cursor, which is quicker to read than Django's."""
+    rows: list[Row] = connections["default"].cursor().execute(sql, values).fetchall()
+    return rows

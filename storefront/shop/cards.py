@@ -6,9 +6,9 @@ or the request goes through `escape`.
 """
 
 from collections.abc import Iterable
-from functools import cached_property
 from html import escape
 
+from django.utils.functional import cached_property
 from django.utils.safestring import SafeString, mark_safe
 
 from recommender.data.events import DISLIKE

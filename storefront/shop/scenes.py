@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from html import escape
 
-import numpy as np
 from django.utils.safestring import SafeString, mark_safe
 
 from storefront.serving.ask import Answer
-from storefront.serving.context import visit_context
 from storefront.shop.visit import Visit
 
 
@@ -31,8 +29,8 @@ class Scenes:
 
     def facts(self) -> SafeString:
         shopper, paths = self.visit.shopper, self.visit.state.shelf.lattice.paths
-        context = [paths[number] for number in visit_context(shopper).tolist()]
-        viewed, rated = len(np.unique(shopper.viewed)), len(shopper.history.ratings[0])
+        context = [paths[number] for number in shopper.visit_context]
+        viewed, rated = len(set(shopper.viewed.tolist())), len(shopper.history.ratings[0])
         return definitions(
             [
                 ("Context", "; ".join(context) or "None yet"),

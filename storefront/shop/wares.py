@@ -1,13 +1,16 @@
 """Products as the shop shows them. Each is read on first use, and then kept."""
 
+import json
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
 from storefront.catalogue.models import Product
+from storefront.customers.bulk import look_up
 from storefront.serving.state import StoreState
 from storefront.shop.aisles import Aisle, Aisles
 from storefront.shop.money import money
@@ -15,7 +18,7 @@ from storefront.shop.money import money
 RELEASE = version("ira-storefront")  # a new one may draw differently
 MOST_KEPT = 20_000
 BYLINES = ("creator", "author", "artist", "director", "make", "brand", "vendor", "publisher")
-COLUMNS = ("pk", "description", "price", "active", "image_url", "attributes")
+COLUMNS = ("id", "description", "price", "active", "image_url", "attributes")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,36 +57,40 @@ class Wares:
         kept, pks = self._kept, list(pks)
         if missing := [pk for pk in pks if pk not in kept]:
             found = self.shelf.find(missing)
-            places = dict(zip(self.shelf.pks[found].tolist(), found.tolist(), strict=True))
-            for row in Product.objects.filter(pk__in=places).values(*COLUMNS):
-                kept[row["pk"]] = self._ware(places[row["pk"]], row)
+            places = dict(zip(self.shelf.pks.take(found).tolist(), found.tolist(), strict=True))
+            for pk, *cells in look_up(Product, self.store.pk, COLUMNS, places):
+                kept[pk] = self._ware(pk, places[pk], *cells)
         return [kept[pk] for pk in pks if pk in kept]
 
     def at(self, places: Any) -> list[Ware]:
         return self.get(self.shelf.pks[places].tolist())
 
-    def _ware(self, place: int, row: Any) -> Ware:
+    def _ware(
+        self, pk: int, place: int, text: str, price: Any, active: Any, image: str, stated_json: str
+    ) -> Ware:
+        amount = None if price is None else round(Decimal(str(price)), 3)
         product_id, name = self.shelf.ids[place], self.shelf.names[place]
-        attributes = row["attributes"] if isinstance(row["attributes"], dict) else {}
+        attributes = json.loads(stated_json)
+        attributes = attributes if isinstance(attributes, dict) else {}
         aisles = self.aisles.of_product(place)
         stated = {key.casefold(): value for key, value in attributes.items()}
         bylines = [*map(stated.get, BYLINES), *(aisle.name for aisle in aisles)]
         drawn_from = RELEASE, product_id, name, attributes, [aisle.path for aisle in aisles]
         digest = zlib.crc32(ascii(drawn_from).encode())
-        drawing = f"{self.base_url}pictures/{row['pk']}.svg?v={digest:x}"
-        own_image = row["image_url"].lower().startswith(("http://", "https://"))
+        drawing = f"{self.base_url}pictures/{pk}.svg?v={digest:x}"
+        own_image = image.lower().startswith(("http://", "https://"))
         return Ware(
-            pk=row["pk"],
+            pk=pk,
             place=place,
             id=product_id,
             name=name,
             byline=str(next(filter(None, bylines), "")),
-            description=row["description"],
-            price=money(row["price"], self.store.currency),
-            active=row["active"],
+            description=text,
+            price=money(amount, self.store.currency),
+            active=bool(active),
             attributes=attributes,
             aisles=aisles,
             url=f"{self.base_url}products/{in_url(product_id)}/",
             drawing=drawing,
-            picture=row["image_url"] if own_image else drawing,
+            picture=image if own_image else drawing,
         )

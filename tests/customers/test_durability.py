@@ -3,7 +3,7 @@
 import pytest
 from django.db import connection
 
-from storefront.customers.bulk import unsynced
+from storefront.customers.locks import writing
 
 pytestmark = [
     pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL always waits"),
@@ -23,9 +23,9 @@ def test_a_new_connection_waits_for_the_disk():
 
 
 def test_commits_wait_again_after_an_unsynced_write_even_if_it_failed():
-    with unsynced():
+    with writing(synced=False):
         assert synchronous() == NORMAL
     assert synchronous() == FULL
-    with pytest.raises(ValueError, match="failed"), unsynced():
+    with pytest.raises(ValueError, match="failed"), writing(synced=False):
         raise ValueError("failed")
     assert synchronous() == FULL

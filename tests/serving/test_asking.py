@@ -9,7 +9,7 @@ from django.utils import timezone
 from storefront.catalogue.models import Category, Product, Store
 from storefront.customers.models import Customer, Event
 from storefront.customers.privacy import erase
-from storefront.customers.recording import record
+from storefront.customers.recording import NewEvent, record
 from storefront.jobs.queue import run_due
 from storefront.serving import shown
 from storefront.serving.ask import Ask
@@ -236,7 +236,7 @@ def test_a_crawler_changes_neither_the_clock_nor_the_best_sellers(store, cookies
     before, span = ids(store), store_state(store.slug).frame.data.span
     last = product(store, ids(store, top=36)[-1])
     visits = ["bot"] * 10_000 if cookies else [f"bot{number}" for number in range(100)]
-    record(store, [Event(kind=Event.Kind.VIEW, product=last, visit_id=each) for each in visits])
+    record(store, [NewEvent(Event.Kind.VIEW, last.pk, visit_id=each) for each in visits])
     rebuild(store, ["auto"])
     assert store_state(store.slug).frame.data.span == pytest.approx(span, abs=2)
     assert last.external_id not in ids(store)

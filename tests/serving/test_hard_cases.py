@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from storefront.catalogue.models import Product
 from storefront.customers.models import Customer, Event
-from storefront.customers.recording import record
+from storefront.customers.recording import NewEvent, record
 from storefront.serving.asking import recommend
 from storefront.serving.placements import placement_ask
 from storefront.serving.predicting import predict
@@ -92,7 +92,7 @@ def test_a_basket_of_a_thousand_lines_gets_a_list_without_any_of_them(store):
     Product.objects.bulk_create(Product(store=store, external_id=id_, name=id_) for id_ in parts)
     store.touch(catalogue=True)
     bulk = Product.objects.filter(external_id__in=parts)
-    record(store, [Event(product=each, kind=Event.Kind.PURCHASE, order_id="bulk") for each in bulk])
+    record(store, [NewEvent(Event.Kind.PURCHASE, each.pk, order_id="bulk") for each in bulk])
     rebuild(store, ["auto"])
     found = ids(store, basket=[*parts, "jazz-1"])
     assert len(set(found)) == 10 and not set(found) & {*parts, "jazz-1"}

@@ -40,7 +40,7 @@ from recommender.engines.learners import (
     Trees,
     contributions,
 )
-from recommender.engines.neighbours import spread
+from recommender.engines.neighbours import row_sum
 from recommender.query import Query
 from recommender.scores import NO_SCORES, Basis, Scores
 
@@ -120,7 +120,7 @@ class ContentProfile(Engine):
             return Scores.of(found, values, Basis.ALIKE, only)
         if not (profile := self._profile(query)):
             return NO_SCORES
-        favour = spread(self.postings, profile.words, profile.linear.weights[:, 0])[0]
+        favour = row_sum(self.postings, profile.words, profile.linear.weights[:, 0])
         favour[query.excluded] = 0
         found = leading(favour, SHORTLIST, query.candidates)
         cases = _cells(self.vectors, found, profile.words)

@@ -18,7 +18,7 @@ from recommender.arrays import (
     with_values,
 )
 from recommender.data.catalogue import Catalogue
-from recommender.engines.neighbours import spread
+from recommender.engines.neighbours import row_sum
 
 SHORTLIST = 200
 SAMPLED_EVERY = 8
@@ -49,11 +49,11 @@ class Likeness:
         return cls(vectors, compact(vectors.T), floats(catalogue.price + 0.01))
 
     def closest(self, product: int, candidates: Ints | None) -> tuple[Ints, Floats]:
-        cosine = spread(self.postings, *row(self.vectors, product))[0]
+        cosine = row_sum(self.postings, *row(self.vectors, product))
         cosine[product] = 0
         found = leading(cosine, SHORTLIST, candidates)
         prices, price = self.price[found], self.price[product]
-        gap = np.nan_to_num(abs(prices - price) / np.maximum(prices, price))
+        gap = np.fmax(abs(prices - price) / np.maximum(prices, price), 0)  # 0 for an unknown price
         return found, floats(cosine[found] * (1 - PRICE_SHARE * gap)).clip(0, 1)
 
 

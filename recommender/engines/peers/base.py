@@ -9,7 +9,7 @@ from pydantic import Field
 from recommender.arrays import Floats, Ints, Sparse, compact, floats, ints, row, top
 from recommender.data.dataset import Dataset
 from recommender.engines.base import Config, Engine
-from recommender.engines.neighbours import best_cells, spread
+from recommender.engines.neighbours import best_cells, row_sum
 from recommender.engines.peers.vectors import unit
 from recommender.query import Query
 from recommender.scores import Basis, Scores
@@ -63,7 +63,7 @@ class Choices:
 
     def of_products(self, products: Ints) -> Floats:
         """How much of these each customer chose."""
-        return spread(self.by_product, products, np.ones(len(products)))[0]
+        return row_sum(self.by_product, products, np.ones(len(products)))
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class PeerEngine(Engine):
 
     def score(self, query: Query) -> Scores:
         peers = self.peers(query)
-        votes = spread(self.choices.by_customer, peers.customers, peers.closeness**2)[0]
+        votes = row_sum(self.choices.by_customer, peers.customers, peers.closeness**2)
         products = self.candidates(query)
         products = products[votes[products] > 0]
         impersonal = Basis.KEYWORDS if len(query.keywords) else Basis.POPULAR
@@ -107,7 +107,7 @@ class PeerEngine(Engine):
         """Closeness to the products and their choosers, halved in a group that has none of them."""
         chosen = self.choices.of_products(products)
         keenest = top(chosen, min(MOST_COMPARED, int(np.count_nonzero(chosen))))
-        typical = unit(spread(self.profiles, keenest, chosen[keenest])[0])
+        typical = unit(row_sum(self.profiles, keenest, chosen[keenest]))
         described = self.describe(products, np.ones(len(products)), keywords)
         closeness = self.profiles @ unit(typical + described)
         values = closeness * (1 + self._relevance(chosen)[self.labels]) / 2

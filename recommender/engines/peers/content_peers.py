@@ -8,7 +8,7 @@ from pydantic import Field
 
 from recommender.arrays import Floats, Ints, Sparse, compact, top, unit_rows
 from recommender.data.dataset import Dataset
-from recommender.engines.neighbours import best_products, spread
+from recommender.engines.neighbours import best_products, row_sum
 from recommender.engines.peers.base import Choices, PeerEngine, PeersConfig
 from recommender.engines.peers.evidence import BranchEvidence, Node
 from recommender.engines.peers.product_peers import product_profiles
@@ -74,7 +74,7 @@ class ContentPeers(PeerEngine):
 
     def describe(self, products: Ints, weights: Floats, keywords: Ints) -> Floats:
         """The keywords weigh as much as all the products."""
-        described = unit(spread(self.descriptions, products, weights)[0])
+        described = unit(row_sum(self.descriptions, products, weights))
         return unit(described + unit(np.isin(self.words, keywords))) if len(keywords) else described
 
     def explain(self, query: Query, product: int) -> BranchEvidence | None:

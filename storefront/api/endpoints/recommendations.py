@@ -29,9 +29,15 @@ class Strip(BaseModel):
 
 
 class Question(Strip):
-    viewed: list[IdOrBlank] = Field([], description="Viewed in this visit, oldest first.")
-    basket: list[IdOrBlank] = Field([], description="By default, what the visit's events say.")
-    among: list[IdOrBlank] = Field([], description="A promotion list: nothing else is offered.")
+    viewed: list[IdOrBlank] = Field(
+        default_factory=list, description="Viewed in this visit, oldest first."
+    )
+    basket: list[IdOrBlank] = Field(
+        default_factory=list, description="By default, what the visit's events say."
+    )
+    among: list[IdOrBlank] = Field(
+        default_factory=list, description="A promotion list: nothing else is offered."
+    )
     context: Annotated[str, text(1000)] = Field("", description="The category to start from.")
     keywords: Annotated[str, text(1000)] = ""
     threshold: FiniteFloat | None = Field(
@@ -120,7 +126,7 @@ def predictions(request: Call, pairs: Query[Pairs]) -> Predictions:
 def _answer(shopper: Shopper, placement: str, strip: Strip, **parts: Any) -> HttpResponse:
     parts |= {"engine": strip.engine, "top": strip.top}
     stated = {name: part for name, part in parts.items() if part is not None}
-    ask = placement_ask(shopper.state, placement, **stated)
+    ask = placement_ask(shopper.state, placement, project=False, **stated)
     if not (ask := ask and steered(shopper, ask)):
         return json_response({"id": "", "items": []})
     answer = recommend(shopper, ask)

@@ -65,7 +65,7 @@ def options(
 
 def _allowed(shopper: Shopper, ask: Ask, promoted: Ints) -> Ints:
     history = shopper.history
-    allowed = np.append(shopper.state.shelf.offered, False)[promoted]
+    allowed = shopper.state.shelf.offered_or_gone[promoted]
     allowed &= steer(shopper, ask).admits(promoted)
     allowed &= ~np.isin(promoted, Query(history).excluded)
     return np.where(allowed, promoted, -1)

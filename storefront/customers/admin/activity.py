@@ -24,7 +24,7 @@ class EventForm(StoreRowForm):
         cleaned = super().clean()
         if not self.errors:
             stated = {name: cleaned[name] for name in ("kind", "value", "timestamp")}
-            check(cleaned["store"], Event(**stated))
+            check(cleaned["store"], **stated)
         return cleaned
 
 
