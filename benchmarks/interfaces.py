@@ -3,19 +3,23 @@
 import json
 import random
 import secrets
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median, quantiles
 from urllib.parse import quote, urlencode
 
 from benchmarks.table import row
-from benchmarks.traffic import SECONDS, Request, latencies, rate
+from benchmarks.traffic import Request, beside, latencies
 from tests.nodes import Node
 
+VISITS = 400
+BASELINE = Request("/api/v1/stores/baseline/")
 PREPARE = """
 import json
 from django.contrib.auth.models import User
 from django.test import Client
 from storefront.customers.models import Customer
+from storefront.customers.visitors import admit
 from storefront.serving.prestore import most_recent_customers, prestore
 from storefront.serving.state import store_state
 state = store_state({slug!r})
@@ -24,11 +28,13 @@ prestore(state, pks)
 staff, _ = User.objects.get_or_create(username="bench", is_staff=True, is_superuser=True)
 client = Client()
 client.force_login(staff)
+known = Customer.objects.filter(pk__in=pks[:: max(1, len(pks) // {visits})])
 shelf, chosen = state.shelf, state.frame.data.events.product
 sample = state.frame.to_shelf[chosen[:: 1 + len(chosen) // 20000]]
 print(json.dumps({{
     "customers": list(Customer.objects.filter(pk__in=pks).values_list("external_id", flat=True)),
     "products": [(shelf.ids[at], shelf.names[at]) for at in sample if shelf.offered[at]],
+    "signed_in": [f"visitor-{{state.store.pk}}={{admit(state.store, each)[0]}}" for each in known],
     "session": client.cookies["sessionid"].value,
 }}))
 """
@@ -39,9 +45,10 @@ class Store:
 
     def __init__(self, node: Node, slug: str, title: str) -> None:
         self.node, self.slug, self.title, self.random = node, slug, title, random.Random(0)
-        facts = json.loads(node.python(PREPARE.format(slug=slug)))
+        facts = json.loads(node.python(PREPARE.format(slug=slug, visits=VISITS)))
         self.customers, self.names = facts["customers"], dict(facts["products"])
         self.products = [product for product, _ in facts["products"]]
+        self.signed_in = facts["signed_in"]
         self.staff = {"Cookie": f"sessionid={facts['session']}"}
         self.key = {"Authorization": f"Bearer {node.ira('apikey', slug).strip()}"}
 
@@ -78,11 +85,10 @@ class Store:
         product = quote(self.random.choice(self.products))
         return Request(f"/{self.slug}/products/{product}/", {"Cookie": cookie})
 
-    def visits(self, count: int) -> tuple[list[str], float]:
-        """The cookies of guests who have begun to browse, and the cards on their last page."""
+    def visits(self, cookies_at_first: list[str]) -> tuple[list[str], float]:
+        """The cookies of shoppers who have begun to browse, and the cards on their last page."""
         cookies, cards = [], []
-        for _ in range(count):
-            cookie = ""
+        for cookie in cookies_at_first:
             for _ in range(3):
                 response = self.node.get(self.page().path, Cookie=cookie)
                 given = [line.split(";")[0] for line in response.headers.get_all("Set-Cookie")]
@@ -91,38 +97,45 @@ class Store:
             cards.append(response.body.count(b"data-recommended="))
         return cookies, median(cards)
 
+    def stored(self) -> list[Request]:
+        customers = self.random.sample(self.customers, len(self.customers))
+        return [self.asking(customer=customer) for customer in customers]
+
+    def pages(self, cookies: list[str], count: int = 2_500) -> list[Request]:
+        return [self.page(self.random.choice(cookies)) for _ in range(count)]
+
+    def share(self, work: str, draw: Callable[[], list[Request]], target: str) -> float:
+        """Prints a row, and returns the baseline's rate."""
+        ours, baseline = beside(self.node.port, BASELINE, draw)
+        figures = f"{ours:,.0f}/s", f"constant view {baseline:,.0f}/s", f"{ours / baseline:.1%}"
+        row(f"{work}, {self.title}", *figures, target)
+        return baseline
+
     def measure(self, console: bool = False) -> dict[str, float]:
-        """Prints rows, and returns some median times in ms. Events go last: they outdate lists."""
+        """Prints rows, and returns some median times in ms. What outdates lists goes last."""
         port = self.node.port
-        baseline = rate(port, [Request("/api/v1/stores/baseline/")])
-
-        def share(work: str, requests: list[Request], target: str) -> float:
-            ours = rate(port, requests)
-            against = f"constant view {baseline:,.0f}/s"
-            row(
-                f"{work}, {self.title}", f"{ours:,.0f}/s", against, f"{ours / baseline:.1%}", target
-            )
-            return ours
-
-        stored = [self.asking(customer=customer) for customer in self.customers]
-        share("API, pre-stored list", stored, "30%")
-        share("API, live `auto`", self.live(5_000), "15%")
-        load = 0.075 * baseline
-        p90 = quantiles(latencies(port, self.live(int(load * SECONDS)), load), n=10)[-1]
+        self.share("API, pre-stored list", self.stored, "30%")
+        load = 0.075 * self.share("API, live `auto`", lambda: self.live(6_000), "15%")
+        p90 = quantiles(latencies(port, self.live(int(load * 5)), load), n=10)[-1]
         row(f"API, live `auto` at {load:,.0f}/s, {self.title}", f"p90 {p90:.1f} ms", target="7 ms")
-        cookies, cards = self.visits(200)
-        pages = [self.page(self.random.choice(cookies)) for _ in range(5_000)]
-        share(f"Product page, {cards:.0f} cards", pages, "3.7%")
-        samples = {"pre-stored": stored[:300], "live": self.live(300), "page": pages[-300:]}
+        guests, cards = self.visits([""] * VISITS)
+        self.share(f"Product page, guest, {cards:.0f} cards", lambda: self.pages(guests), "3.7%")
+        samples = {
+            "pre-stored": self.stored()[:300],
+            "live": self.live(300),
+            "page": self.pages(guests, 300),
+        }
         times = {name: median(latencies(port, requests)) for name, requests in samples.items()}
         if console:
             self.measure_console(times["page"])
-        events = 100 * rate(port, [self.batch() for _ in range(4_000)])
+        known, cards = self.visits(self.signed_in)
+        self.share(f"Product page, customer, {cards:.0f} cards", lambda: self.pages(known), "3.7%")
+        batches, baseline = beside(port, BASELINE, lambda: [self.batch() for _ in range(1_500)])
         row(
             f"API, events in batches of 100, {self.title}",
-            f"{events:,.0f} events/s",
+            f"{100 * batches:,.0f} events/s",
             f"constant view {baseline:,.0f}/s",
-            f"{events / baseline:.1f}×",
+            f"{100 * batches / baseline:.1f}×",
             "2×",
         )
         return times

@@ -4,15 +4,16 @@ import re
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
 from http.client import HTTPConnection
 from pathlib import Path
 
-SECONDS = 5
-CLIENTS = 32
-PACED_CLIENTS = 32  # a connection stays with one web process, and a few would share out unevenly
+SECONDS = 2
+ROUNDS = 5
+CLIENTS = 32  # a connection stays with one web process, and a few would share out unevenly
 
 
 @dataclass
@@ -28,23 +29,29 @@ class Request:
         return f"{'POST' if self.body else 'GET'} {self.path} HTTP/1.1\r\n{lines}\r\n{self.body}"
 
 
-def rate(port: int, requests: list[Request]) -> float:
-    """Requests a second at full load, by wrk, after a second's warm-up."""
+def rate(port: int, requests: list[Request], seconds: int = SECONDS) -> float:
+    """Requests a second at full load, by wrk."""
     with tempfile.NamedTemporaryFile() as file:
-        for duration, part in ((1, requests[::-1]), (SECONDS, requests)):
-            Path(file.name).write_bytes("\0".join(each.raw() for each in part).encode())
-            script = Path(__file__).with_name("replay.lua")
-            words = f"wrk -t1 -c{CLIENTS} -d{duration} --timeout 20".split()
-            words += ["-s", str(script), f"http://127.0.0.1:{port}", "--", file.name]
-            printed = subprocess.check_output(words, text=True)
+        Path(file.name).write_bytes("\0".join(each.raw() for each in requests).encode())
+        script = Path(__file__).with_name("replay.lua")
+        words = f"wrk -t1 -c{CLIENTS} -d{seconds} --timeout 20".split()
+        words += ["-s", str(script), f"http://127.0.0.1:{port}", "--", file.name]
+        printed = subprocess.check_output(words, text=True)
     if "Non-2xx" in printed or "Socket errors" in printed:
         raise SystemExit(f"Requests such as {requests[0].path} failed:\n{printed}")
     return float(re.findall(r"Requests/sec:\s*([\d.]+)", printed)[0])
 
 
+def beside(port: int, baseline: Request, draw: Callable[[], list[Request]]) -> tuple[float, float]:
+    """Both rates in the round of the median ratio. They alternate: a machine's pace drifts."""
+    rate(port, draw(), seconds=1)
+    rounds = [(rate(port, draw()), rate(port, [baseline], seconds=1)) for _ in range(ROUNDS)]
+    return sorted(rounds, key=lambda rates: rates[0] / rates[1])[ROUNDS // 2]
+
+
 def latencies(port: int, requests: list[Request], per_second: float = 0) -> list[float]:
     """Milliseconds for each request: one after another or, given a rate, from when it was due."""
-    clients = PACED_CLIENTS if per_second else 1
+    clients = CLIENTS if per_second else 1
     started = time.perf_counter() + 0.1
 
     def client(number: int) -> list[float]:
