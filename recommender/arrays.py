@@ -68,9 +68,14 @@ def distinct(*parts: Ints) -> Ints:
     """The values of these arrays, in order. `np.unique` hashes, and takes many times as long."""
     ordered = np.concatenate(parts)
     ordered.sort()
-    is_first = np.ones(len(ordered), bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
-    return ordered[is_first]
+    return ordered[_run_edges(ordered)[1:]]
+
+
+def _run_edges(ordered: Ints) -> Mask:
+    """Whether a run of equal values ends before each position, and at the end."""
+    edges = np.ones(len(ordered) + 1, bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=edges[1:-1])
+    return edges
 
 
 def unit_rows(matrix: Sparse) -> Sparse:
@@ -106,7 +111,8 @@ def is_in(values: Ints, others: Ints) -> Mask:
 
 def last_of_each(keys: Ints) -> Ints:
     """The position of each key's last occurrence, in key order."""
-    return len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1]
+    order = keys.argsort(kind="stable")
+    return order[_run_edges(keys.take(order))[1:]]
 
 
 def places_from_end(groups: Ints) -> Ints:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from recommender.arrays import NO_INTS, Floats, Ints, floats, row
+from recommender.arrays import NO_INTS, Floats, Ints, floats, last_of_each, row
 from recommender.data.dataset import Dataset
 from recommender.data.events import DISLIKE, NO_HISTORY, PURCHASE, History, Scale
 
@@ -42,6 +42,11 @@ class Query:
             return np.concatenate([self.basket, history.product[history.kind == DISLIKE]])
         return np.concatenate([self.basket, self.viewed, history.product[history.kind >= PURCHASE]])
 
+    @cached_property
+    def notes(self) -> dict[str, Any]:
+        """What engines have worked out about it, by their names, for a page's other lists."""
+        return {}
+
     def liked(self, scale: Scale, half_life: float = np.inf) -> tuple[Ints, Floats]:
         """The products that they showed interest in, in order, each with a weight up to 1.
 
@@ -51,6 +56,6 @@ class Query:
         present = np.concatenate([self.viewed, self.basket])
         products = np.concatenate([self.history.product, present])
         weights = np.concatenate([past, np.ones(len(present), np.float32)])
-        strongest_first = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
-        products, first = np.unique(products[strongest_first], return_index=True)
-        return products, floats(weights[strongest_first][first])
+        weakest_first = weights.argsort()[len(weights) - np.count_nonzero(weights) :]
+        strongest = weakest_first.take(last_of_each(products.take(weakest_first)))
+        return products.take(strongest), floats(weights.take(strongest))

@@ -74,7 +74,8 @@ def _judge(cuts: list[Lessons], rng: np.random.Generator) -> Verdict:
     network = Network.untrained(len(scaling.columns), rng)
     network = network.trained(lessons, _epochs(everything[latest:], rng))
     popularity = held.features[:, :, Signal.POPULAR]
-    rankings: list[Floats] = [network.forward(scaling(held.features))[2], held.fixed, popularity]
+    log_odds = network.forward(scaling(held.features.reshape(popularity.size, -1)))[2]
+    rankings: list[Floats] = [log_odds.reshape(popularity.shape), held.fixed, popularity]
     learned, fixed, best_sellers = (float(quality(held, scores).mean()) for scores in rankings)
     figures = sizes[0], learned, fixed, best_sellers
     if best_sellers > max(learned, fixed):

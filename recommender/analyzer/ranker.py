@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from recommender.arrays import Floats, Ints, Mask, floats
+from recommender.kernels import kernel
 
 HIDDEN = 48, 24
 BATCH = 24
@@ -50,12 +51,9 @@ class Scaling:
         return cls(columns, unit, bent.mean(axis=0), bent.std(axis=0) + np.float32(0.05))
 
     def __call__(self, features: Floats) -> Floats:
-        inputs = features.take(self.columns, axis=-1)
-        inputs /= self.unit
-        np.arcsinh(inputs, out=inputs)
-        inputs -= self.centre
-        inputs /= self.spread
-        return inputs.clip(-LIMIT, LIMIT, out=inputs)
+        inputs = _in_units(features.reshape(-1, features.shape[-1]), self.columns, self.unit)
+        _standardise(np.arcsinh(inputs, out=inputs), self.centre, self.spread)
+        return inputs.reshape(*features.shape[:-1], len(self.columns))
 
 
 @dataclass(frozen=True)
@@ -76,19 +74,14 @@ class Network:
 
     def forward(self, inputs: Floats) -> tuple[Floats, Floats, Floats]:
         """Both hidden layers, and the output."""
-        layers = [inputs]
-        for weights, bias in zip(self.weights[:2], self.biases, strict=False):
-            layer = layers[-1] @ weights
-            layer += bias
-            layers.append(np.maximum(layer, 0, out=layer))
-        output = layers[2] @ self.weights[2] + inputs @ self.weights[3] + self.biases[2]
-        return layers[1], layers[2], output
+        first = _rectified(inputs @ self.weights[0], self.biases[0])
+        second = _rectified(first @ self.weights[1], self.biases[1])
+        return first, second, second @ self.weights[2] + inputs @ self.weights[3] + self.biases[2]
 
     def slopes(self, first: Floats, second: Floats) -> Floats:
         """How each input moves each row's output."""
-        back = np.sign(second) @ (self.weights[1] * self.weights[2]).T
-        back *= np.sign(first)
-        slopes: Floats = back @ self.weights[0].T
+        to_first, _ = self._back(np.ones(len(first), np.float32), first, second)
+        slopes: Floats = to_first @ self.weights[0].T
         slopes += self.weights[3]
         return slopes
 
@@ -103,13 +96,15 @@ class Network:
         # A request counts about as much as it can move NDCG, however much was chosen in it.
         weight = 1 / np.maximum(ideal[:, None], total / 2)
         error = floats(weight * (ranking + CALIBRATION * (chance(output) * listed - gains))).ravel()
-        to_second = np.outer(error, self.weights[2])
-        to_second *= second > 0
-        to_first = to_second @ self.weights[1].T
-        to_first *= first > 0
+        to_first, to_second = self._back(error, first, second)
         ones = np.ones(len(rows), np.float32)
         by_weight = [rows.T @ to_first, first.T @ to_second, error @ second, error @ rows]
         return [*by_weight, ones @ to_first, ones @ to_second, error.sum(keepdims=True)]
+
+    def _back(self, error: Floats, first: Floats, second: Floats) -> tuple[Floats, Floats]:
+        """Each row's error, as it reaches the two hidden layers."""
+        to_second = _gated(error[:, None] * self.weights[2], second)
+        return _gated(to_second @ self.weights[1].T, first), to_second
 
     def trained(self, lessons: Lessons, order: Ints) -> Self:
         """AdamW over the scaled requests in this order, with a step that falls to nothing."""
@@ -134,3 +129,37 @@ class Network:
 
 def chance(log_odds: Floats) -> Floats:
     return floats(expit(np.maximum(log_odds, -60)))
+
+
+# NumPy would make a pass for each operation, over rows too short for it.
+@kernel
+def _in_units(features: Floats, columns: Ints, unit: Floats) -> Floats:
+    inputs = np.empty((len(features), len(columns)), np.float32)
+    for row in range(len(features)):
+        for at in range(len(columns)):
+            inputs[row, at] = features[row, np.uint32(columns[at])] / unit[at]
+    return inputs
+
+
+@kernel
+def _standardise(inputs: Floats, centre: Floats, spread: Floats) -> None:
+    limit = np.float32(LIMIT)
+    for row in range(len(inputs)):
+        for at in range(len(centre)):
+            inputs[row, at] = min(max((inputs[row, at] - centre[at]) / spread[at], -limit), limit)
+
+
+@kernel
+def _rectified(layer: Floats, bias: Floats) -> Floats:
+    for row in range(len(layer)):
+        for at in range(len(bias)):
+            layer[row, at] = max(layer[row, at] + bias[at], np.float32(0))
+    return layer
+
+
+@kernel
+def _gated(errors: Floats, layer: Floats) -> Floats:
+    for row in range(len(layer)):
+        for at in range(layer.shape[1]):
+            errors[row, at] *= layer[row, at] > 0
+    return errors

@@ -9,7 +9,11 @@ MOST_PRODUCTS = 30_000
 
 
 class Tally:
-    """A table of products × signals. A product gets its row when a signal first reaches it."""
+    """A table of products × signals. A product gets its row when a signal first reaches it.
+
+    Each signal's cells lie together, so that adding to them stays within the processor's cache.
+    They are cleared only as far as they are used: the rest count as 0.
+    """
 
     def __init__(self, n_products: int, traced: list[bool], reserved: int = 0) -> None:
         """`traced` says for each signal whether its givers will be asked for."""
@@ -17,19 +21,20 @@ class Tally:
         self.count, self._traced = 0, traced
         self._rows = np.zeros(n_products, np.int32)  # row + 1
         self._products = np.empty(size, np.int32)
-        self._totals = np.empty((size, n_signals), np.float32)
-        self._largest = np.empty((size, n_signals, 2), np.float32)  # gift and giver, given a total
+        self._used = np.zeros(n_signals, np.int32)
+        self._cells = np.empty((n_signals, 3, size), np.float32)  # total, largest gift, its giver
 
     @property
     def products(self) -> Ints:
         return self._products[: self.count]
 
     def totals(self, rows: Ints) -> Floats:
-        return self._totals.take(rows, axis=0)
+        """Rows × signals."""
+        return _totals(self._cells, self._used, ints(rows))
 
     def givers(self, rows: Ints, signals: Ints) -> Ints:
         """The matrix row that gave each cell the most. It is -1 for none, and for signal -1."""
-        return _givers(self._totals, self._largest, ints(rows), signals)
+        return _givers(self._cells, self._used, ints(rows), signals)
 
     def rows(self, products: Ints) -> Ints:
         """-1 for a product that has none."""
@@ -45,12 +50,12 @@ class Tally:
 
     def blended(self, weights: Floats) -> tuple[Floats, Floats]:
         """Each signal's peak, and each product's weighted sum of signals over their peaks."""
-        return _blended(self._totals[: self.count], weights)
+        return _blended(self._cells, self._used, self.count, weights)
 
     def _add(
         self, signal: int, starts: Ints, cols: Ints, values: Floats, rows: Ints, weights: Floats
     ) -> None:
-        table = self._rows, self._products, self._totals, self._largest, self.count
+        table = self._rows, self._products, self._cells, self._used, self.count
         gifts = starts, cols, values, ints(rows), floats(weights)
         self.count = _add(int(signal), self._traced[signal], *gifts, *table)
 
@@ -69,50 +74,60 @@ def _add(
     weights: Floats,
     row_of: Ints,
     products: Ints,
-    totals: Floats,
-    largest: Floats,
+    cells: Floats,
+    used: Ints,
     count: int,
 ) -> int:
-    column = np.uint32(signal)
+    total, largest, giver = cells[signal, 0], cells[signal, 1], cells[signal, 2]
+    total[used[signal] : count] = 0
+    largest[used[signal] : count * traced] = 0
     for at in range(len(rows)):
-        weight = weights[at]
+        weight, source = weights[at], np.float32(rows[at])
         for cell in range(np.uint32(starts[rows[at]]), np.uint32(starts[rows[at] + 1])):
             product = np.uint32(cols[cell])
             if not row_of[product]:
                 if count == len(products):
                     continue
-                for each in range(totals.shape[1]):
-                    totals[count, each] = 0
-                products[count] = product
+                products[count], total[count], largest[count] = product, 0, 0
                 count += 1
                 row_of[product] = count
             row, gift = np.uint32(row_of[product] - 1), weight * values[cell]
-            if traced and (totals[row, column] == 0 or gift > largest[row, column, 0]):
-                largest[row, column, 0], largest[row, column, 1] = gift, rows[at]
-            totals[row, column] += gift
+            total[row] += gift
+            if traced:
+                giver[row] = source if gift > largest[row] else giver[row]
+                largest[row] = max(gift, largest[row])
+    used[signal] = count
     return count
 
 
 @kernel
-def _givers(totals: Floats, largest: Floats, rows: Ints, signals: Ints) -> Ints:
+def _totals(cells: Floats, used: Ints, rows: Ints) -> Floats:
+    totals = np.zeros((len(rows), len(used)), np.float32)
+    for signal in range(len(used)):
+        for at, row in enumerate(rows):
+            if row < used[signal]:
+                totals[at, signal] = cells[signal, 0, np.uint32(row)]
+    return totals
+
+
+@kernel
+def _givers(cells: Floats, used: Ints, rows: Ints, signals: Ints) -> Ints:
     givers = np.full(len(rows), -1, np.int32)
     for at, row in enumerate(rows):
-        if signals[at] >= 0 and totals[row, signals[at]] > 0:
-            givers[at] = largest[row, signals[at], 1]
+        signal = signals[at]
+        if signal >= 0 and row < used[signal] and cells[signal, 1, row] > 0:
+            givers[at] = cells[signal, 2, row]
     return givers
 
 
 @kernel
-def _blended(totals: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    peaks, sums = np.zeros(len(weights), np.float32), np.zeros(len(totals), np.float32)
-    scales = np.zeros(len(weights), np.float32)
-    for row in range(len(totals)):
-        for signal in range(len(weights)):
-            peaks[signal] = max(peaks[signal], totals[row, signal])
-    for signal in range(len(weights)):
-        peaks[signal] = max(peaks[signal], 1e-12)
-        scales[signal] = weights[signal] / peaks[signal]
-    for row in range(len(totals)):
-        for signal in range(len(weights)):
-            sums[row] += scales[signal] * totals[row, signal]
+def _blended(cells: Floats, used: Ints, count: int, weights: Floats) -> tuple[Floats, Floats]:
+    peaks, sums = np.full(len(used), 1e-12, np.float32), np.zeros(count, np.float32)
+    for signal in range(len(used)):
+        total, peak = cells[signal, 0], peaks[signal]
+        for row in range(used[signal]):
+            peak = max(peak, total[row])
+        peaks[signal], scale = peak, weights[signal] / peak
+        for row in range(used[signal]):
+            sums[row] += scale * total[row]
     return peaks, sums

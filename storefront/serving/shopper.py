@@ -115,8 +115,8 @@ def gather(
     pk = shopper.customer_pk
     shopper.shown_before = [rotation.Showing(r[7], r[8], r[2], r[9]) for r in rows if r[0] == SHOWN]
     in_visit = [r for r in rows if r[0] == EVENT and (not customer_id or r[6] in (None, pk))]
-    as_guest = [r for r in in_visit if pk is None or r[6] is None]
-    events = shopper.visit_history = _history(state, in_visit)
+    as_guest = [r[1:6] for r in in_visit if pk is None or r[6] is None]
+    events = shopper.visit_history = _history(state, [r[1:6] for r in in_visit])
     if pk is None:
         shopper.stored_history = events
     elif not (frame and _is_current(frame, shopper.snapshot_row, shopper.revision)):
@@ -144,7 +144,7 @@ def _is_current(frame: Frame, customer: int, revision: int) -> bool:
 def _history(state: StoreState, rows: list[Row]) -> History:
     if not rows:
         return NO_HISTORY
-    pks, times, products, kinds, values = np.array([r[1:6] for r in rows], np.float64).T
+    pks, times, products, kinds, values = np.array(rows, np.float64).T
     age = ages(state.frame.keys.clock, times) if state.frame else floats(np.zeros(len(rows)))
     places = positions(state.shelf.pks, products.astype(np.int64))
     history = History(places, kinds.astype(np.int8), floats(values.clip(*state.store.scale)), age)

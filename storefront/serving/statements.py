@@ -14,6 +14,7 @@ CUSTOMER, EVENT, SHOWN = range(3)
 MOST_IN_VISIT = 200
 MOST_SHOWN = 200
 THE_CUSTOMER = "c.store_id = %(store)s AND c.external_id = %(customer)s"
+JULIAN_1970_MS = 210_866_760_000_000
 NO_BYTES = "CAST(NULL AS bytea)"
 # A visit's id must not bring back the history of a customer who turned personalisation off.
 ALLOWED = """(customer_id IS NULL
@@ -24,7 +25,8 @@ Row = tuple[Any, ...]
 
 def epoch_seconds(column: str) -> str:
     if connection.vendor == "sqlite":
-        return f"ROUND((julianday({column}) - 2440587.5) * 86400, 3)"
+        # Whole milliseconds. ROUND would take longer than reading the row.
+        return f"(CAST(julianday({column}) * 86400000 + 0.5 AS integer) - {JULIAN_1970_MS}) / 1e3"
     return f"date_part('epoch', {column})"
 
 
@@ -51,9 +53,9 @@ def shopper(
 
 
 def history(customer_pk: int) -> list[Row]:
-    """The customer's latest events, as EVENT rows."""
-    views = _events(f"customer_id = %(pk)s AND kind = {VIEW}", MOST_VIEWS)
-    others = _events(f"customer_id = %(pk)s AND kind > {VIEW}", MOST_EVENTS)
+    """(id, seconds, product, kind, value) of the customer's latest events."""
+    views = _events(_event_columns(), f"customer_id = %(pk)s AND kind = {VIEW}", MOST_VIEWS)
+    others = _events(_event_columns(), f"customer_id = %(pk)s AND kind > {VIEW}", MOST_EVENTS)
     return _fetch(f"{views} UNION ALL {others}", {"pk": customer_pk})
 
 
@@ -65,7 +67,8 @@ def _shopper_sql(*wanted: bool) -> str:
             ON l.customer_id = c.id AND l.customer_revision = c.revision
         WHERE {THE_CUSTOMER}"""
     in_visit = f"visit_id = %(visit)s AND visit_id > '' AND store_id = %(store)s AND {ALLOWED}"
-    visit = _events(in_visit, MOST_IN_VISIT)
+    columns = f"{EVENT}, {_event_columns()}, customer_id, '' AS a, '' AS b, '' AS c, {NO_BYTES}"
+    visit = _events(columns, in_visit, MOST_IN_VISIT)
     shown = f"""SELECT * FROM (
         SELECT {SHOWN}, 0 AS id, {epoch_seconds("shown_at")}, 0 AS product, 0 AS kind, 0.0 AS value,
             customer_id, placement, visit_id, products, {NO_BYTES}
@@ -76,11 +79,13 @@ def _shopper_sql(*wanted: bool) -> str:
     return " UNION ALL ".join(compress((customer, visit, shown), wanted))
 
 
-def _events(where: str, limit: int) -> str:
+def _event_columns() -> str:
+    return f"id, {epoch_seconds('timestamp')}, product_id, kind, value"
+
+
+def _events(columns: str, where: str, limit: int) -> str:
     return f"""SELECT * FROM (
-        SELECT {EVENT}, id, {epoch_seconds("timestamp")}, product_id, kind, value, customer_id,
-            '' AS a, '' AS b, '' AS c, {NO_BYTES}
-        FROM customers_event WHERE {where} AND (quantity IS NULL OR quantity > 0)
+        SELECT {columns} FROM customers_event WHERE {where} AND (quantity IS NULL OR quantity > 0)
         ORDER BY timestamp DESC NULLS LAST, id DESC LIMIT {limit}) AS part"""
 
 

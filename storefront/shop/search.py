@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recommender.arrays import NO_INTS, Ints, ints, positions, row, top
+from recommender.arrays import NO_INTS, Ints, distinct, ints, positions, row, top
 from recommender.data.words import STOP_WORDS, WORD, Words, stem, words_in
 from storefront.shop.front import Front
 
@@ -53,7 +53,7 @@ def _columns(words: Words, word: str, completing: bool) -> tuple[Ints, str]:
     first, last = words.vocabulary.searchsorted([term, term + "\U0010ffff"])
     longer = _commonest(words, np.arange(first, last), MOST_COMPLETIONS)
     if len(longer):
-        return np.union1d(exact, longer), word
+        return distinct(exact, longer), word
     if len(word) < SHORTEST_TYPO or word.isdigit():
         return NO_INTS, word
     near = positions(

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recommender import storage
-from recommender.arrays import compact, ints, top
+from recommender.analyzer.tally import Tally
+from recommender.arrays import compact, distinct, ints, last_of_each, top
 from recommender.data.clock import DAY, Clock
 from recommender.data.dataset import Dataset
 from recommender.data.kinds import RATING, VIEW
@@ -125,3 +126,26 @@ def test_a_loaded_snapshot_is_mapped_and_not_copied(tmp_path):
         while isinstance(array.base, np.ndarray):
             array = array.base
         assert isinstance(array.base, memoryview)
+
+
+@given(st.lists(st.integers(-3, 9)))
+def test_distinct_values_and_their_last_places(values):
+    last = {value: at for at, value in enumerate(values)}
+    assert distinct(ints(values[:2]), ints(values[2:])).tolist() == sorted(last)
+    assert last_of_each(ints(values)).tolist() == [last[value] for value in sorted(last)]
+
+
+@given(st.integers(0, 2**31), st.lists(st.integers(0, 2), min_size=1, max_size=6))
+def test_a_tally_equals_dense_sums_and_names_the_largest_giver(seed, signals):
+    rng, tally = np.random.default_rng(seed), Tally(30, [True] * 3)
+    gifts = np.zeros((3, 8, 30))
+    for signal in dict.fromkeys(signals):
+        matrix = compact(sp.random_array((8, 30), density=0.15, rng=rng))
+        rows, weights = rng.permutation(8)[:3], rng.random(3)
+        tally.add(signal, matrix, rows, weights)
+        gifts[signal, rows] = weights[:, None] * matrix[rows].toarray()
+    rows, gifts = np.arange(tally.count), gifts[:, :, tally.products]
+    assert tally.totals(rows) == pytest.approx(gifts.sum(axis=1).T, abs=1e-6)
+    for signal, given_by in enumerate(gifts):
+        largest = np.where(given_by.any(axis=0), given_by.argmax(axis=0), -1)
+        assert tally.givers(rows, ints([signal] * len(rows))).tolist() == largest.tolist()

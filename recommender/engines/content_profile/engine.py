@@ -13,6 +13,7 @@ from recommender.arrays import (
     Sparse,
     Strings,
     compact,
+    distinct,
     floats,
     ints,
     row,
@@ -198,7 +199,7 @@ class ContentProfile(Engine):
     def _learn(self, products: Ints, targets: Floats, own: int, rated: bool) -> Profile:
         """The first `own` products are the shopper's, and supply the words."""
         config, words = self.config, self.data.catalogue.words
-        known = np.unique(words.counts[products[:own]].indices)
+        known = distinct(words.counts[products[:own]].indices)
         known = known[self.shared[known]]
         counts = _cells(words.counts, products, known)
         chosen = known[select(config.selection, counts, words.idf[known], targets, config.features)]

@@ -8,7 +8,16 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field
 
-from recommender.arrays import Floats, Ints, Sparse, compact, floats, unit_rows, with_values
+from recommender.arrays import (
+    NO_FLOATS,
+    Floats,
+    Ints,
+    Sparse,
+    compact,
+    floats,
+    unit_rows,
+    with_values,
+)
 from recommender.data.dataset import Dataset
 from recommender.decomposition import leading_axes
 from recommender.engines.base import Config, Engine
@@ -127,14 +136,20 @@ class Factors(Engine):
 
     def _customer(self, query: Query) -> Floats:
         """Blocks × (1 + factors): the customer's expected vector, given their ratings."""
-        rated, values = query.history.ratings
+        by, vector = query.notes.get(self.name, (None, NO_FLOATS))
+        if by is not self:
+            vector = self._solved(*query.history.ratings)
+            query.notes[self.name] = self, vector
+        return floats(vector)
+
+    def _solved(self, rated: Ints, values: Floats) -> Floats:
         position = self.axes[rated].sum(axis=0) / np.sqrt(max(len(rated), 1))
         prior = _described(position[None], np.array([len(rated)]))[0] @ self.slopes
         weight = np.sqrt(self.steadiness[rated])
         design = self.products[rated].transpose(1, 0, 2) * weight[:, None]
         left = (weight * (values - self.mean) / self.spread - design[:, :, 0])[:, :, None]
         design[:, :, 0] = weight
-        doubt = np.tensordot(weight**2, self.doubt[rated], 1)
+        doubt = np.einsum("r,rbf->bf", weight**2, self.doubt[rated])
         doubt[:, 0] = 0
         across, eye = design.transpose(0, 2, 1), np.eye(design.shape[2])
         gram, pull = across @ design + doubt[:, :, None] * eye, across @ left

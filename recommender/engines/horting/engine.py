@@ -16,7 +16,7 @@ from recommender.engines.horting import paths
 from recommender.engines.horting.evidence import HortingPaths, Path, Step
 from recommender.engines.horting.graph import ROUNDING, Arc, Arcs, Raters, Thresholds
 from recommender.query import Query
-from recommender.scores import Basis, Scores
+from recommender.scores import NO_SCORES, Basis, Scores
 
 MOST_ARCS = 20_000_000
 MOST_AUDIENCE_PRODUCTS = 20
@@ -106,11 +106,12 @@ class Horting(Engine):
         return cls(data, config, thresholds, keep, raters, graph, Baseline.fit(data))
 
     def score(self, query: Query) -> Scores:
-        first = self._predictors(query)
-        products = self.candidates(query)[: None if len(first.heads) else 0]
+        if not query.history.has_verdicts or not len((first := self._predictors(query)).heads):
+            return NO_SCORES
+        products = self.candidates(query)
         reach = self._reach(query, first, products)
         ratings = self._pulled(reach, self.baseline.predict(query.history, products))
-        enough = min(self.config.enough_paths, max(1, len(first.heads)))
+        enough = min(self.config.enough_paths, len(first.heads))
         usual = self.baseline.predict(query.history, ints([-1]))
         doubt = np.maximum(ratings - usual, 0) * np.maximum(1 - _weight(reach) / enough, 0)
         low, high = self.data.scale

@@ -4,7 +4,7 @@ u horts v when they rated enough products in common. v predicts u when, besides,
 s·r + t with s = ±1 brings v's ratings close to u's. The arc u → v stores that map.
 """
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -93,7 +93,7 @@ class Raters:
         heads = np.zeros((len(own), keep), np.int32)
         signs, offsets, closeness = np.zeros((3, *heads.shape), np.float32)
         sums = np.zeros((index.shape[1], 6), np.float32)
-        asking = starts, products, values, own, floats(astuple(thresholds))
+        asking = starts, products, values, own, floats([*vars(thresholds).values()])
         known = index.indptr, index.indices, index.data, self.pool
         _find_predictors(*asking, *known, sums, heads, signs, offsets, closeness)
         order = np.argsort(-closeness, axis=1, kind="stable")

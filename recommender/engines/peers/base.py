@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import Field
 
-from recommender.arrays import Floats, Ints, Sparse, compact, floats, ints, row, top
+from recommender.arrays import Floats, Ints, Sparse, compact, distinct, floats, ints, row, top
 from recommender.data.dataset import Dataset
 from recommender.engines.base import Config, Engine
 from recommender.engines.neighbours import best_cells, row_sum
@@ -82,7 +82,7 @@ class PeerEngine(Engine):
 
     @classmethod
     def unsuited(cls, data: Dataset) -> str | None:
-        interested = np.unique(data.events.customer[data.interest > 0])
+        interested = distinct(data.events.customer[data.interest > 0])
         if np.count_nonzero(interested >= 0) < 2:
             return "It needs known customers who have bought, viewed or liked products."
         return None

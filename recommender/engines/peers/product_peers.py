@@ -11,6 +11,7 @@ from recommender.arrays import (
     Ints,
     Sparse,
     compact,
+    distinct,
     floats,
     ints,
     row,
@@ -116,7 +117,7 @@ class ProductPeers(PeerEngine):
         """The closest orders that share a product with the basket, and their similarities."""
         found = self.table.closest(basket, self.config.closest_orders, self.config.similarity)
         orders = self.table.orders[found.orders]
-        sharing = np.unique(row_numbers(orders)[np.isin(orders.indices, basket)])
+        sharing = distinct(row_numbers(orders)[np.isin(orders.indices, basket)])
         return orders[sharing], found.similarity[sharing]
 
     def _together(self, basket: Ints) -> Scores:
