@@ -105,7 +105,7 @@ def test_the_networks_gradient_is_that_of_its_loss():
     inputs, gains = floats(rng.normal(size=(3, 8, 5))), floats(np.eye(3, 8))
 
     def loss():
-        output = network.forward(inputs.astype(float))[2]
+        output = network.forward(inputs.astype(float).reshape(-1, 5))[2].reshape(3, 8)
         ranking = np.log(np.exp(output).sum(axis=1)).sum() - (gains * output).sum()
         return ranking + CALIBRATION * (np.logaddexp(0, output) - gains * output).sum()
 
