@@ -22,6 +22,8 @@ EPOCHS = 7
 LEAST_STEPS = 10_000
 SAMPLE = 300
 LEADING = 10
+# Hits are rarest in discovery, so networks differ most there. Its lists are mostly pre-stored.
+NETWORKS = {Situation.DISCOVER: 3}
 
 
 @dataclass(frozen=True)
@@ -53,14 +55,14 @@ def learn(data: Dataset, alike: Sparse, seed: int) -> dict[str, Verdict]:
 
     def judged(situation: Situation) -> Verdict:
         lessons = [cut.pop(situation) for cut in cuts if situation in cut]
-        return _judge(lessons, np.random.default_rng(seed))
+        return _judge(lessons, NETWORKS.get(situation, 1), np.random.default_rng(seed))
 
     steps = range(1, min(CUTS, int(data.span / data.period) - 1) + 1)
     cuts = on_all_cores(replayed, steps, AT_ONCE)
     return dict(zip(map(str, Situation), on_all_cores(judged, Situation, AT_ONCE), strict=True))
 
 
-def _judge(cuts: list[Lessons], rng: np.random.Generator) -> Verdict:
+def _judge(cuts: list[Lessons], networks: int, rng: np.random.Generator) -> Verdict:
     """`cuts` are latest first. The latest is held out, and learned from only after the verdict."""
     sizes = [len(cut.ideal) for cut in cuts]
     if sum(sizes[1:]) < LEAST_TO_LEARN or sizes[0] < LEAST_TO_JUDGE:
@@ -71,8 +73,9 @@ def _judge(cuts: list[Lessons], rng: np.random.Generator) -> Verdict:
     scaling = Scaling.of(np.vstack([cut.features[::step][cut.listed[::step]] for cut in cuts[1:]]))
     lessons, latest = _scaled(cuts, scaling)
     everything = np.arange(len(lessons.ideal))
-    network = Network.untrained(len(scaling.columns), rng)
-    network = network.trained(lessons, _epochs(everything[latest:], rng))
+    members = [Network.untrained(len(scaling.columns), rng) for _ in range(networks)]
+    members = [each.trained(lessons, _epochs(everything[latest:], rng)) for each in members]
+    network = Network.averaging(members)
     popularity = held.features[:, :, Signal.POPULAR]
     log_odds = network.forward(scaling(held.features.reshape(popularity.size, -1)))[2]
     rankings: list[Floats] = [log_odds.reshape(popularity.shape), held.fixed, popularity]
@@ -85,8 +88,8 @@ def _judge(cuts: list[Lessons], rng: np.random.Generator) -> Verdict:
     if learned <= max(fixed, best_sellers):
         return Verdict("The learned blend did not beat both of its rivals.", None, 1, *figures)
     latest_twice = np.concatenate([everything, everything[:latest]])
-    network = network.trained(lessons, _epochs(latest_twice, rng, 0.4))
-    blend = LearnedBlend.of(scaling, network, held.features.shape[-1])
+    members = [each.trained(lessons, _epochs(latest_twice, rng, 0.4)) for each in members]
+    blend = LearnedBlend.of(scaling, Network.averaging(members), held.features.shape[-1])
     return Verdict("The learned blend beat the fixed one and best sellers.", blend, 1, *figures)
 
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import expit
 
 from recommender.arrays import Floats, Ints, Mask, floats
@@ -70,6 +71,16 @@ class Network:
         outputs = [floats(rng.normal(0, 0.05, HIDDEN[-1])), np.zeros(n_inputs, np.float32)]
         return cls(
             layers + outputs, [*(np.zeros(size, np.float32) for size in HIDDEN), floats([-4])]
+        )
+
+    @classmethod
+    def averaging(cls, members: list[Self]) -> Self:
+        """One wider network, whose output is the mean of theirs."""
+        first, second, output, direct = zip(*(each.weights for each in members), strict=True)
+        *hidden, last = zip(*(each.biases for each in members), strict=True)
+        weights = np.hstack(first), block_diag(*second), np.hstack(output) / len(members)
+        return cls(
+            [*weights, np.mean(direct, axis=0)], [*map(np.hstack, hidden), np.mean(last, axis=0)]
         )
 
     def forward(self, inputs: Floats) -> tuple[Floats, Floats, Floats]:

@@ -116,6 +116,16 @@ def test_the_networks_gradient_is_that_of_its_loss():
         assert (loss() - before) / 1e-4 == pytest.approx(slope.flat[0], rel=0.05, abs=2e-3)
 
 
+def test_averaged_networks_give_the_mean_of_their_outputs():
+    rng = np.random.default_rng(0)
+    members = [Network.untrained(5, rng) for _ in range(3)]
+    for part in (part for each in members for part in each.weights + each.biases):
+        part += floats(rng.normal(0, 0.1, part.shape))
+    inputs = floats(rng.normal(size=(8, 5)))
+    mean = np.mean([each.forward(inputs)[2] for each in members], axis=0)
+    assert Network.averaging(members).forward(inputs)[2] == pytest.approx(mean, abs=1e-5)
+
+
 def test_an_engine_that_answers_nothing_scores_zero():
     cut = Cut.at(planted(), 20, 20)
     cases = cut.cases(Situation.DISCOVER, 50, np.random.default_rng(0))
