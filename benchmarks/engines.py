@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import scipy.sparse as sp
 import surprise
@@ -77,7 +78,9 @@ def rating_race(
         key: part["product"].to_numpy().copy()
         for (key,), part in hidden.group_by("customer", maintain_order=True)
     }
-    trainset = surprise.Dataset.load_from_df(known.to_pandas(), surprise.Reader(rating_scale=scale))
+    trainset = surprise.Dataset.load_from_df(
+        pd.DataFrame(known.to_dict(as_series=False)), surprise.Reader(rating_scale=scale)
+    )
     trainset, answers = trainset.build_full_trainset(), {}
 
     def ours(data: Dataset) -> None:
@@ -133,7 +136,7 @@ def neighbour_race(store: str, bought: Sparse) -> None:
 
 
 def itemset_race(orders: Sparse) -> None:
-    table = pl.DataFrame(orders.astype(bool).toarray()).to_pandas()
+    table = pd.DataFrame(orders.astype(bool).toarray())
     baskets = [tuple(basket.tolist()) for basket in np.split(orders.indices, orders.indptr[1:-1])]
     peers = {
         "mlxtend FP-growth": lambda: len(fpgrowth(table, 0.01, max_len=3)),

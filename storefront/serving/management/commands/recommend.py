@@ -39,7 +39,7 @@ class Command(IraCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         state = store_state(Store.named(options["store"]).slug)
-        ask = Ask(options["engine"], options["top"], repeats=options["repeats"])
+        ask = Ask(options["engine"], options["top"], repeats=options["repeats"], project=False)
         check(ask)
         if options["requests"]:
             records = read_records(options["requests"], required=("request_id",))
