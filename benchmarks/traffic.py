@@ -13,6 +13,7 @@ from pathlib import Path
 
 SECONDS = 2
 ROUNDS = 5
+SETTLING_SECONDS = 1.1  # the server finishes what wrk left in flight, and writes its shown log
 CLIENTS = 32  # a connection stays with one web process, and a few would share out unevenly
 
 
@@ -37,6 +38,7 @@ def rate(port: int, requests: list[Request], seconds: int = SECONDS) -> float:
         words = f"wrk -t1 -c{CLIENTS} -d{seconds} --timeout 20".split()
         words += ["-s", str(script), f"http://127.0.0.1:{port}", "--", file.name]
         printed = subprocess.check_output(words, text=True)
+    time.sleep(SETTLING_SECONDS)
     if "Non-2xx" in printed or "Socket errors" in printed:
         raise SystemExit(f"Requests such as {requests[0].path} failed:\n{printed}")
     return float(re.findall(r"Requests/sec:\s*([\d.]+)", printed)[0])

@@ -80,7 +80,8 @@ def _add(
 ) -> int:
     total, largest, giver = cells[signal, 0], cells[signal, 1], cells[signal, 2]
     total[used[signal] : count] = 0
-    largest[used[signal] : count * traced] = 0
+    if traced:
+        largest[used[signal] : count] = 0
     for at in range(len(rows)):
         weight, source = weights[at], np.float32(rows[at])
         for cell in range(np.uint32(starts[rows[at]]), np.uint32(starts[rows[at] + 1])):

@@ -57,8 +57,8 @@ def _parts(matrix: Sparse) -> tuple[Ints, Ints, Floats]:
 def _spread(
     starts: Ints, cols: Ints, values: Floats, n_cols: int, rows: Ints, weights: Floats, traced: bool
 ) -> tuple[Floats, Ints]:
-    total = np.zeros(n_cols, np.float32)
-    most, giver = np.zeros(n_cols * traced, np.float32), np.full(n_cols * traced, -1, np.int32)
+    total, n_traced = np.zeros(n_cols, np.float32), n_cols if traced else 0
+    most, giver = np.zeros(n_traced, np.float32), np.full(n_traced, -1, np.int32)
     for at in range(len(rows)):
         weight = weights[at]
         for cell in range(np.uint32(starts[rows[at]]), np.uint32(starts[rows[at] + 1])):

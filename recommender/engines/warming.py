@@ -10,16 +10,19 @@ from recommender.query import Query
 
 
 def warm(engine: Engine) -> None:
+    """Asks in every situation, since `auto` may have a learned blend for only one of them."""
     data = engine.data
     if not data.n_products:
         return
     events = data.events
     products = ints(np.unique(events.product[-3:]) if len(events) else [0])
-    queries = [Query(changed=True, viewed=products, basket=products[:1])]
-    if len(events) and events.customer[-1] >= 0:
-        busiest = int(np.bincount(events.customer[-10_000:].clip(0)).argmax())
-        known = Query.of_customer(data, busiest)
-        queries += [known, replace(known, changed=True, viewed=products, repeats=True)]
+    visit = Query(changed=True, viewed=products)
+    queries = [visit, replace(visit, basket=products[:1])]
+    if len(events) and events.customer[-1] >= 0:  # guests' events come first
+        latest = events.customer[-10_000:]
+        known = Query.of_customer(data, int(np.bincount(latest[latest >= 0]).argmax()))
+        again = replace(known, repeats=True)
+        queries += [known, again, replace(again, changed=True, viewed=products)]
     for query in queries:
         engine.score(query)
         engine.score(replace(query, candidates=products))

@@ -110,10 +110,18 @@ def _checked(store: Store, sent: Sequence[NativeEvent]) -> list[NewEvent]:
             check(store, kind, each.value, when)
         except ValidationError as error:
             raise refused(error, index) from error
-        amounts = each.value, each.quantity, each.price
-        events.append(
-            NewEvent(kind, 0, None, *amounts, each.visit_id, each.order_id, each.event_id, when)
+        event = NewEvent(
+            kind,
+            product_id=0,
+            value=each.value,
+            quantity=each.quantity,
+            price=each.price,
+            visit_id=each.visit_id,
+            order_id=each.order_id,
+            event_id=each.event_id,
+            timestamp=when,
         )
+        events.append(event)
     return events
 
 

@@ -1,5 +1,5 @@
 from django.http import HttpRequest, HttpResponse
-from django.urls import re_path
+from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
 
 from storefront.api.errors import refusal
@@ -11,5 +11,4 @@ def no_such_call(request: HttpRequest) -> HttpResponse:
     return refusal(404, "There is no such call. /api/v1/docs lists them.")
 
 
-calls, app_name, _ = api.urls
-urlpatterns = [*calls, re_path("", no_such_call)]
+urlpatterns = [path("v1/", api.urls), re_path("", no_such_call)]

@@ -17,7 +17,7 @@ from rich.console import Console
 from storefront.config.home import kept_secret, locked
 from storefront.config.logs import redacted
 
-progress = Console(stderr=True, markup=False, highlight=False)
+progress = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
 
 
 def prepare_database() -> None:

@@ -123,6 +123,7 @@ database: dict[str, Any] = (
 )
 EMBEDDED = database["ENGINE"].endswith("sqlite3")
 if EMBEDDED:
+    database["ENGINE"] = "storefront.config.sqlite"
     database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",  # a reader that turns writer would fail without waiting
         "timeout": 20,

@@ -1,4 +1,4 @@
-"""How writers take turns."""
+"""What a writer waits for: the disk, and other loads."""
 
 import fcntl
 import zlib
@@ -12,24 +12,16 @@ LOAD_CACHE_KB = 64_000
 
 
 @contextmanager
-def writing(synced: bool = True) -> Iterator[None]:
-    """A short transaction, or a part of the open one, for writes that come many times a second.
-
-    SQLite's waiting writers poll, and leave it idle between them, so these queue at a file instead.
-    Rows that nobody is told were stored need not be `synced`: the commit won't wait for the disk.
-    """
+def unsynced() -> Iterator[None]:
+    """SQLite commits without waiting for the disk: for rows that nobody is told were stored."""
     database = transaction.get_connection()
-    if database.vendor != "sqlite" or database.in_atomic_block:
-        with transaction.atomic(savepoint=False):
-            yield
-        return
-    if not synced:
+    relaxed = database.vendor == "sqlite" and not database.in_atomic_block
+    if relaxed:
         _execute("PRAGMA synchronous = NORMAL")
     try:
-        with _file_lock("write"), transaction.atomic():
-            yield
+        yield
     finally:
-        if not synced:
+        if relaxed:
             _execute("PRAGMA synchronous = FULL")
 
 
@@ -44,15 +36,9 @@ def loading_alone(name: str) -> Iterator[None]:
         finally:
             _execute(f"SELECT pg_advisory_unlock({key})")
         return
-    with _file_lock(f"load-{key % 16}"):
+    with (settings.IRA_HOME / f"load-{key % 16}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
         _execute(f"PRAGMA cache_size = -{LOAD_CACHE_KB}")  # keeps the indexes' pages at hand
-        yield
-
-
-@contextmanager
-def _file_lock(name: str) -> Iterator[None]:
-    with (settings.IRA_HOME / f"{name}.lock").open("ab", buffering=0) as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
         yield
 
 

@@ -13,7 +13,6 @@ from django.utils import timezone
 from recommender.data.kinds import PURCHASE, RATING
 from storefront.catalogue.models import Store, new_revision
 from storefront.customers.bulk import insert_rows, stamp, update_rows
-from storefront.customers.locks import writing
 from storefront.customers.models import Customer, Event
 
 IDLE = timedelta(minutes=10)
@@ -39,7 +38,7 @@ class NewEvent:
 PLAIN_COLUMNS = [field.name for field in fields(NewEvent) if field.name != "timestamp"]
 
 
-def record(store: Store, events: Sequence[NewEvent], synced: bool = True) -> None:
+def record(store: Store, events: Sequence[NewEvent]) -> None:
     """Stores all the events or none, and the very next request uses them.
 
     One whose `event_id` is already stored is skipped.
@@ -52,7 +51,7 @@ def record(store: Store, events: Sequence[NewEvent], synced: bool = True) -> Non
         for event in events
     ]
     decisive = any(event.kind >= PURCHASE for event in events)
-    with writing(synced):
+    with transaction.atomic(savepoint=False):
         insert_rows(Event, ["store_id", "timestamp", *PLAIN_COLUMNS], rows)
         mark_changed({event.customer_id for event in events}, timedelta(0) if decisive else IDLE)
 

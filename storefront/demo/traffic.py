@@ -21,6 +21,7 @@ MOMENT = timedelta(seconds=3)
 LENGTH = 6
 FOLLOWED = 0.4  # the chance that a product page was reached from a list
 FOLLOWED_IN_ARM_B = 0.22
+FOLLOWED_AFTER_CHECKOUT = 0.15
 ADVERT_CLICKED = 0.03
 LISTS_AFTER = {
     "": ["for-you", "for-you", "for-you", "category"],
@@ -59,7 +60,9 @@ class Traffic:
             before = act.deed if act.deed in LISTS_AFTER else before
         for act in call.visit.did("purchase")[:1]:
             products = [self.rng.choice(self.quotas).product_id, *self._beside(act)]
-            self._show(call, "after-checkout", act.when + MOMENT, products)
+            shown = self._show(call, "after-checkout", act.when + MOMENT, products)
+            if self.rng.random() < FOLLOWED_AFTER_CHECKOUT:
+                self._click(shown, self.rng.choice(products[:LENGTH]), act.when + 2 * MOMENT)
 
     def _lead_to(self, view: Act, call: Call, placement: str) -> None:
         when, products = view.when - MOMENT, self._beside(view)
@@ -69,9 +72,12 @@ class Traffic:
             products.insert(self.rng.randrange(LENGTH), self.pks[view.product])
         shown = self._show(call, placement, when, products, setting, tag)
         if followed:
-            product = self.pks[view.product]
-            click = Click(store=self.store, shown=shown, product_id=product, clicked_at=view.when)
-            self.clicks.append(click)
+            self._click(shown, self.pks[view.product], view.when)
+
+    def _click(self, shown: Shown, product: int, when: datetime) -> None:
+        self.clicks.append(
+            Click(store=self.store, shown=shown, product_id=product, clicked_at=when)
+        )
 
     def _beside(self, act: Act) -> list[int]:
         wares = [*self.shelves[act.product], *self.rng.sample(self.market.wares, LENGTH)]

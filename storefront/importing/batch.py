@@ -36,6 +36,7 @@ class Batch:
     product_sketches: dict[str, Record] = field(default_factory=dict)
     customer_sketches: dict[str, Record] = field(default_factory=dict)
     void_lines: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=EVENT_COLUMNS))
+    refunds: dict[str, int | None] = field(default_factory=dict)  # final ones: each order's time
     incomplete_orders: set[str] = field(default_factory=set)  # a line of theirs was unreadable
     from_till: bool = False  # codes come in any letter case, and quantities are before returns
     currency: str = ""

@@ -28,6 +28,7 @@ class Refund(models.Model):
 
     store = models.ForeignKey(Store, models.CASCADE)
     order_id = models.CharField(max_length=LONGEST_ID)
+    placed_at = models.BigIntegerField(null=True, help_text="Microseconds since 1970.")
 
     def __str__(self) -> str:
         return f"Refund {self.order_id}"

@@ -81,7 +81,7 @@ def _greet(url: str) -> None:
     how = "make an account with `ira createsuperuser`"
     if staff:
         how = f"sign in as {staff}; `ira changepassword {staff}` resets the password"
-    progress.print(f"Serving {url}/ until Ctrl-C.\nStaff: {url}/console/ ({how}).", soft_wrap=True)
+    progress.print(f"Serving {url}/ until Ctrl-C.\nStaff: {url}/console/ ({how}).")
 
 
 def _answers(host: str, port: int) -> bool:

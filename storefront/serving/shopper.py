@@ -106,12 +106,13 @@ def gather(
     between = rotation.period(visit) if rotate and customer_id else None
     rows = statements.shopper(state.store.pk, customer_id, visit, between)
     if found := next((r for r in rows if r[0] == CUSTOMER), None):
-        shopper.customer_pk, shopper.revision = found[1], found[3]
-        if not found[4]:
+        _, key, _, shopper.revision, personalised, _, _, demographics, folder, _, scores = found
+        shopper.customer_pk = key
+        if not personalised:
             return replace(shopper, personalised=False, stored_history=NO_HISTORY)
-        shopper.demographics_json = found[7]
-        shopper.prestored = (found[8], found[10]) if found[8] else None
-        shopper.snapshot_row = frame.customer(found[1]) if frame else -1
+        shopper.demographics_json = demographics
+        shopper.prestored = (folder, scores) if folder else None
+        shopper.snapshot_row = frame.customer(key) if frame else -1
     pk = shopper.customer_pk
     shopper.shown_before = [rotation.Showing(r[7], r[8], r[2], r[9]) for r in rows if r[0] == SHOWN]
     in_visit = [r for r in rows if r[0] == EVENT and (not customer_id or r[6] in (None, pk))]

@@ -8,12 +8,12 @@ from collections import deque
 from hashlib import blake2b
 from typing import Any
 
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, connection, transaction
 from django.utils import timezone
 
 from recommender.data.clock import DAY
 from storefront.customers.bulk import insert_rows, stamp, still_stored
-from storefront.customers.locks import writing
+from storefront.customers.locks import unsynced
 from storefront.customers.models import Customer
 from storefront.serving.ask import Ask, Item
 from storefront.serving.models import Click, Shown
@@ -59,7 +59,7 @@ def log_shown(shopper: Shopper, ask: Ask, items: list[Item]) -> str:
 def log_click(store_pk: int, shown_key: str, product_pk: int) -> None:
     """The list may still be in some process's buffer, so reports check that it held the product."""
     click = Click(store_id=store_pk, shown_id=shown_key, product_id=product_pk)
-    with writing(synced=False):
+    with unsynced():
         Click.objects.bulk_create([click], ignore_conflicts=True)
 
 
@@ -68,7 +68,7 @@ def flush() -> None:
     if not rows:
         return
     try:
-        with writing(synced=False):
+        with unsynced(), transaction.atomic():
             insert_rows(Shown, COLUMNS, _unerased(rows))
     except DatabaseError:
         log.exception("The shown log waits for the database")

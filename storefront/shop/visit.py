@@ -13,6 +13,7 @@ from django.middleware.csrf import get_token
 from django.utils.functional import cached_property
 
 from storefront.customers import visitors
+from storefront.customers.locks import unsynced
 from storefront.customers.models import Customer, Event
 from storefront.customers.recording import NewEvent, record
 from storefront.customers.visitors import Identity
@@ -77,14 +78,14 @@ class Visit:
     def record(self, kind: Event.Kind, product_pk: int, **fields: Any) -> None:
         if self.who.personalised:
             fields |= {"customer_id": self.who.owner_pk, "visit_id": self.id}
-            event = NewEvent(kind, product_pk, **fields)
-            record(self.store, [event], synced=kind != Event.Kind.VIEW)
+            record(self.store, [NewEvent(kind, product_pk, **fields)])
 
     def record_view(self, product_pk: int) -> None:
         """A reload is not another view, so it changes nothing on the page."""
         if product_pk != self.last_viewed:
             self.last_viewed = product_pk
-            self.record(Event.Kind.VIEW, product_pk)
+            with unsynced():
+                self.record(Event.Kind.VIEW, product_pk)
 
     def basket(self) -> int:
         """The basket's primary key. A guest's first basket makes them a visitor."""

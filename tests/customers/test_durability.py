@@ -3,7 +3,7 @@
 import pytest
 from django.db import connection
 
-from storefront.customers.locks import writing
+from storefront.customers.locks import unsynced
 
 pytestmark = [
     pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL always waits"),
@@ -23,9 +23,9 @@ def test_a_new_connection_waits_for_the_disk():
 
 
 def test_commits_wait_again_after_an_unsynced_write_even_if_it_failed():
-    with writing(synced=False):
+    with unsynced():
         assert synchronous() == NORMAL
     assert synchronous() == FULL
-    with pytest.raises(ValueError, match="failed"), writing(synced=False):
+    with pytest.raises(ValueError, match="failed"), unsynced():
         raise ValueError("failed")
     assert synchronous() == FULL

@@ -13,6 +13,8 @@ from recommender.analyzer.ranker import CALIBRATION, Network
 from recommender.analyzer.signals import Signals, text_neighbours
 from recommender.arrays import floats, ints
 from recommender.data.kinds import VIEW
+from recommender.engines.base import Config, Engine
+from recommender.engines.warming import warm
 from recommender.evaluation.cases import Cut, Situation
 from recommender.evaluation.comparison import audition, rank
 from recommender.query import Query
@@ -124,6 +126,17 @@ def test_averaged_networks_give_the_mean_of_their_outputs():
     inputs = floats(rng.normal(size=(8, 5)))
     mean = np.mean([each.forward(inputs)[2] for each in members], axis=0)
     assert Network.averaging(members).forward(inputs)[2] == pytest.approx(mean, abs=1e-5)
+
+
+def test_warming_up_meets_every_situation():
+    met = set()
+
+    class Listening(Engine):
+        def score(self, query):
+            met.add(Situation.of(query))
+
+    warm(Listening(planted(), Config()))
+    assert met == set(Situation)
 
 
 def test_an_engine_that_answers_nothing_scores_zero():

@@ -206,3 +206,11 @@ def test_a_refund_holds_whichever_of_two_shopify_exports_comes_first(statuses, t
     for load in [files] if together else [files[:1], files[1:]]:
         loaded(*load)
     assert rows("events", "order_id") == ["#2"]
+
+
+@pytest.mark.parametrize("earlier", ["paid,2025-03-03,0", "refunded,2020-03-03,1"])
+def test_neither_an_emptied_order_nor_another_with_its_number_counts_as_its_refund(earlier):
+    export = "Name,Financial Status,Created at,Lineitem quantity,Lineitem name\n#1,{},Mug\n"
+    loaded(export.format(earlier))
+    loaded(export.format("paid,2025-03-03,2"))
+    assert rows("events", "order_id") == ["#1"]

@@ -20,6 +20,10 @@ class Migration(migrations.Migration):
                 ),
                 ("order_id", models.CharField(max_length=255)),
                 (
+                    "placed_at",
+                    models.BigIntegerField(help_text="Microseconds since 1970.", null=True),
+                ),
+                (
                     "store",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, to="catalogue.store"

@@ -124,6 +124,7 @@ def orders(sheet: Sheet) -> Batch:
         events=as_events(events.with_columns(event=Event.Kind.PURCHASE.value), "line_name"),
         customer_sketches={email: _contact(email, agreed) for email, agreed in consents.rows()},
         void_lines=as_events(unsold.rename({"email": "customer_id"})),
+        refunds=dict(unsold.filter(void | refunded).select("order_id", "timestamp").rows()),
         currency=next((code for code in currencies if re.fullmatch("[A-Z]{3}", code)), ""),
     )
 

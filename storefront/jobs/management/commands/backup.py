@@ -14,4 +14,4 @@ class Command(IraCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         back_up(Path(options["file"]))
-        progress.print(f"Saved {options['file']}", soft_wrap=True)
+        progress.print(f"Saved {options['file']}")

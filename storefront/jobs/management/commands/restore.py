@@ -17,5 +17,5 @@ class Command(IraCommand):
         kept = restore(Path(options["file"]))
         prepare_database()
         if kept:
-            progress.print(f"The replaced database is now {kept}", soft_wrap=True)
+            progress.print(f"The replaced database is now {kept}")
         progress.print("Restored. `ira serve` rebuilds any snapshot that is missing.")
