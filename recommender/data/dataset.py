@@ -80,11 +80,14 @@ class Dataset:
     def history(self, customer: int) -> History:
         if customer < 0:
             return NO_HISTORY
-        events = self.events
-        rows = slice(*events.customer.searchsorted(np.array([customer, customer + 1], np.int32)))
+        events, rows = self.events, slice(*self._history_starts[customer : customer + 2].tolist())
         return History(
             events.product[rows], events.kind[rows], events.value[rows], events.age[rows]
         )
+
+    @cached_property
+    def _history_starts(self) -> Ints:
+        return self.events.customer.searchsorted(np.arange(self.n_customers + 1, dtype=np.int32))
 
     def before(self, age: float) -> Self:
         """The store as it stood `age` trading days before its last event."""

@@ -2,7 +2,8 @@ from django.contrib import admin
 from django.urls import include, path
 
 urlpatterns = [
-    path("api/", include("storefront.api.urls")),
+    path("api/v1/", include("storefront.api.urls", namespace="api")),
+    path("api/", include("storefront.api.unknown")),
     path("accounts/", include("storefront.config.accounts")),
     path("admin/", admin.site.urls),
     path("console/", include("storefront.console.urls")),

@@ -2,11 +2,11 @@
 
 import time
 from collections import defaultdict
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
-from django.utils import timezone
-
+from storefront.customers.bulk import stamp
 from storefront.serving.models import Placement
 
 MEMORY = timedelta(days=14)
@@ -20,10 +20,15 @@ class Showing(NamedTuple):
     products: str
 
 
-def period(visit: str) -> tuple[datetime, datetime]:
+def period(visit: str) -> tuple[str, str]:
     """When earlier visits lie. For a caller that names no visit, the last half hour is this one."""
-    now = timezone.now()
-    return now - MEMORY, now if visit else now - VISIT_LENGTH
+    return _period(int(time.time()) + 1, bool(visit))
+
+
+@lru_cache(maxsize=2)
+def _period(second: int, named: bool) -> tuple[str, str]:
+    now = datetime.fromtimestamp(second, UTC)
+    return stamp(now - MEMORY), stamp(now if named else now - VISIT_LENGTH)
 
 
 def resting(showings: list[Showing], placement: Placement) -> list[int]:

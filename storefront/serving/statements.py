@@ -1,6 +1,5 @@
 """The asking path's three statements: the store, the shopper, and a changed customer's history."""
 
-from datetime import datetime
 from functools import cache
 from itertools import compress
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 from django.db import connection, connections
 
 from recommender.data.events import MOST_EVENTS, MOST_VIEWS, VIEW
-from storefront.customers.bulk import stamp
 
 CUSTOMER, EVENT, SHOWN = range(3)
 MOST_IN_VISIT = 200
@@ -37,7 +35,7 @@ def store_revisions(slug: str) -> Row | None:
 
 
 def shopper(
-    store_pk: int, customer_id: str, visit: str, shown_between: tuple[datetime, datetime] | None
+    store_pk: int, customer_id: str, visit: str, shown_between: tuple[str, str] | None
 ) -> list[Row]:
     """Rows of three kinds, since a statement costs more than all its rows:
 
@@ -47,7 +45,7 @@ def shopper(
     """
     values = {"store": store_pk, "customer": customer_id, "visit": visit, "own": visit or "|"}
     if shown_between:
-        values["since"], values["until"] = map(stamp, shown_between)
+        values["since"], values["until"] = shown_between
     sql = _shopper_sql(bool(customer_id), bool(visit), bool(shown_between))
     return _fetch(sql, values) if sql else []
 

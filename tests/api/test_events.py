@@ -193,3 +193,9 @@ def test_a_click_counts_once_even_before_its_list_is_written(api):
     shown.flush()
     assert Click.objects.get().shown.placement == "api"
     assert fault(api.post("clicks", click | {"product_id": "none"})) == (404, "product_id", None)
+
+
+@pytest.mark.parametrize("path", ["/api/", "/api/v1/nothing", "/api/v2/stores/shop/events"])
+def test_a_wrong_address_is_answered_in_json(client, path):
+    response = client.post(path)
+    assert response.status_code == 404 and "/api/v1/docs" in response.json()["detail"]

@@ -134,7 +134,7 @@ def _answer(shopper: Shopper, placement: str, strip: Strip, **parts: Any) -> Htt
         {
             "product_id": item.product_id,
             "name": item.name,
-            "score": round(item.score, 5),
+            "score": round(item.score * 1e5) / 1e5,
             "engine": item.engine,
             "reason": item.reason,
         }
