@@ -1,5 +1,6 @@
 """Engines beside peer libraries, from data already in memory. Kernels are compiled beforehand."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,7 @@ MOST_HIDDEN = 50_000
 
 
 def run(data: Path | None) -> None:
+    warnings.filterwarnings("ignore", module="implicit")  # about its own conversion of a matrix
     pearson = surprise.KNNWithMeans(sim_options={"name": "pearson"}, verbose=False)
     work = "`horting`: build and predict, 1 million generated ratings"
     rating_race(work, "horting", generated.ratings(), pearson, "Surprise Pearson", "20×")
