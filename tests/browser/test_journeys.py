@@ -45,12 +45,14 @@ def sign_up(page, store, email):
     expect(
         page.get_by_role("heading", name="Hello, Ada").or_(page.locator("#welcome"))
     ).to_be_visible()
+    page.wait_for_load_state()
 
 
 def add_to_basket(page, store, product_id):
     page.goto(f"/{store}/products/{product_id}/")
     page.get_by_role("button", name="Add to basket", exact=True).click()
     expect(page.get_by_role("heading", name="Your basket", exact=True)).to_be_visible()
+    page.wait_for_load_state()
 
 
 def mark(page):
@@ -69,6 +71,7 @@ def test_a_guests_three_views_turn_the_home_page(page, store):
     for product_id in seen:
         page.goto(f"/{store}/products/{product_id}/")
     page.locator(".brand").click()
+    page.wait_for_url(f"/{store}/")
     expect(page.locator("#recently-viewed")).to_be_visible()
     assert_half_are_others_of(page, store, FAVOURITE[store], seen)
     before = suggested(page)
@@ -127,7 +130,6 @@ def test_rating_and_dismissing_refresh_the_strip_in_place_by_keyboard(page, stor
 @in_both_stores
 def test_basket_checkout_and_back(page, store):
     add_to_basket(page, store, products_in(store, FAVOURITE[store])[0])
-    page.wait_for_load_state()
     page.locator("#complete-basket .add").first.click()
     expect(page.locator(".lines li")).to_have_count(2)
     settled(page)
