@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from storefront.catalogue.models import Store
 from storefront.customers import baskets
+from storefront.customers.bulk import stamp
 from storefront.customers.models import Basket, Customer, Order, Visitor
 from storefront.customers.recording import join_visit
 
@@ -56,18 +57,17 @@ def identify(store: Store, secret: str) -> Identity | None:
     """One statement. None if the secret is unknown here, or its sign-in no longer holds."""
     key, now = digest(secret), timezone.now()
     with connection.cursor() as cursor:
-        lately = connection.ops.adapt_datetimefield_value(now - SEEN_EVERY)
-        cursor.execute(IDENTIFY, [lately, key, store.pk])
+        cursor.execute(IDENTIFY, [stamp(now - SEEN_EVERY), key, store.pk])
         found = cursor.fetchone()
     if found is None:
         return None
-    seen_lately, signed_in_with, password, active, basket, lines, stamp, *customer = found
+    seen_lately, signed_in_with, password, active, basket, lines, contents, *customer = found
     if signed_in_with != digest(password) or not active:
         return None
     if not seen_lately:
         Visitor.objects.filter(key=key).update(seen_at=now)
     quantities = {int(pk): quantity for pk, quantity in json.loads(lines).items()}
-    return Identity(basket, quantities, stamp, *(customer if customer[0] else ()))
+    return Identity(basket, quantities, contents, *(customer if customer[0] else ()))
 
 
 @transaction.atomic

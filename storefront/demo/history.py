@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from django.db import connection
 from django.utils import timezone
 
 from storefront.catalogue.models import Product, Store
-from storefront.customers.bulk import load_rows
+from storefront.customers.bulk import load_rows, stamp
 from storefront.customers.models import Customer, Event, Order, OrderLine
 from storefront.demo.simulation.people import Person
 from storefront.demo.simulation.year import Visit
@@ -75,7 +74,6 @@ def _write_orders(store: Store, calls: list[Call], products: dict[str, Product])
 def _event_rows(
     store: Store, calls: list[Call], products: dict[str, Product], numbers: dict[str, str]
 ) -> Iterator[tuple[Any, ...]]:
-    stamp = connection.ops.adapt_datetimefield_value
     for customer, key, visit in calls:
         for deed, product_id, when, stars in visit.acts:
             product, sold = products[product_id], deed == "purchase"
