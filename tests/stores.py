@@ -1,7 +1,7 @@
 """Small stores in the test database."""
 
 import random
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 from django.utils import timezone
@@ -10,6 +10,7 @@ from storefront.catalogue.models import Category, Product, Store
 from storefront.customers.models import Customer, Event
 from storefront.customers.recording import NewEvent, record
 
+DEMO_END = datetime(2026, 12, 1, 12, tzinfo=UTC)  # so that every run simulates the same shoppers
 GENRES = {"jazz": "Music", "rock": "Music", "crime": "Books"}
 PER_GENRE = 12
 

@@ -1,5 +1,6 @@
 """Makes the demo stores from their fixtures."""
 
+from datetime import datetime
 from random import Random
 
 from django.db import transaction
@@ -20,16 +21,17 @@ from storefront.serving.placements import KINDS
 CUSTOMERS = 2_000
 
 
-def seed(slug: str, customers: int = CUSTOMERS) -> Store:
+def seed(slug: str, customers: int = CUSTOMERS, until: datetime | None = None) -> Store:
     """Returns the store, and makes it first if there is none of that name. It builds no engine.
 
-    One transaction holds all of it, so a store that exists is whole.
+    One transaction holds all of it, so a store that exists is whole. Its history ends at `until`,
+    by default now, and differs with that moment.
     """
     script = read_script(slug)
     if store := Store.objects.filter(slug=slug).first():
         return store
     rng = Random(slug)
-    market = Market(script, fixture(slug, "products.csv"), timezone.now(), rng)
+    market = Market(script, fixture(slug, "products.csv"), until or timezone.now(), rng)
     lives = [(person, Year(person, market).live()) for person in population(script, customers, rng)]
     with transaction.atomic():
         details = {"name": script.name, "tagline": script.tagline, "is_demo": True}

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from storefront.demo.seeding import seed
 from storefront.serving.rebuild import rebuild
+from tests.stores import DEMO_END
 
 ENGINES = ["auto", "content-profile", "linear"]
 expect.set_options(timeout=20_000)
@@ -13,8 +14,8 @@ expect.set_options(timeout=20_000)
 def site(browser, live_server, django_db_setup, django_db_blocker):
     """The address of a site with both demo stores, seeded once for all of a module's tests."""
     with django_db_blocker.unblock():
-        rebuild(seed("media", customers=250), [*ENGINES, "horting"])
-        rebuild(seed("computers", customers=400), [*ENGINES, "product-peers"])
+        rebuild(seed("media", customers=250, until=DEMO_END), [*ENGINES, "horting"])
+        rebuild(seed("computers", customers=400, until=DEMO_END), [*ENGINES, "product-peers"])
         yield live_server.url
         call_command("flush", interactive=False, verbosity=0)
 

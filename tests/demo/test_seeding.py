@@ -23,7 +23,7 @@ from storefront.serving.reading import read_store
 from storefront.serving.rebuild import rebuild
 from storefront.serving.shopper import gather
 from storefront.serving.state import store_state
-from tests.stores import act, product
+from tests.stores import DEMO_END, act, product
 
 pytestmark = pytest.mark.django_db
 
@@ -50,7 +50,7 @@ def tiny_demo(monkeypatch):
 
 
 def test_media_is_a_rating_store_where_jazz_brings_jazz():
-    store = seed("media", customers=120)
+    store = seed("media", customers=120, until=DEMO_END)
     jazz = ids_in(store, "CDs > Jazz")
     assert len(ids_in(store, "")) >= 400 and len(jazz) >= 25
     assert PromotionList.objects.get(name__contains="Figure 2").products.count() == 16
@@ -63,7 +63,7 @@ def test_media_is_a_rating_store_where_jazz_brings_jazz():
 
 
 def test_computers_is_a_purchase_store_where_a_laptop_brings_its_accessories():
-    store = seed("computers", customers=200)
+    store = seed("computers", customers=200, until=DEMO_END)
     assert len(ids_in(store, "")) >= 150
     assert not read_store(store)[0].rated
     rebuild(store, ["auto"])
