@@ -26,7 +26,7 @@ from recommender.engines.item_knn import cosine_neighbours
 from recommender.engines.rules.apriori import frequent_itemsets
 from recommender.query import Query
 
-MOST_HIDDEN = 50_000
+MAX_HIDDEN = 50_000
 
 
 def run(data: Path | None) -> None:
@@ -72,7 +72,7 @@ def rating_race(
         product=numbered(table["product_id"]),
         value="value",
     ).sample(fraction=1, shuffle=True, seed=0)
-    cut = min(len(table) // 5, MOST_HIDDEN)
+    cut = min(len(table) // 5, MAX_HIDDEN)
     hidden, known = table[:cut].sort("customer"), table[cut:].sort("customer")
     scale = known["value"].min(), known["value"].max()
     sizes = table["customer"].max() + 1, table["product"].max() + 1

@@ -16,10 +16,10 @@ from recommender.kernels import on_all_cores
 CUTS = 6
 AT_ONCE = 2  # each cut holds its own copy of the store
 CASES_PER_CUT = 1_200
-LEAST_TO_LEARN = 150
-LEAST_TO_JUDGE = 30
+MIN_TO_LEARN = 150
+MIN_TO_JUDGE = 30
 EPOCHS = 7
-LEAST_STEPS = 10_000
+MIN_STEPS = 10_000
 SAMPLE = 300
 LEADING = 10
 # Hits are rarest in discovery, so networks differ most there. Its lists are mostly pre-stored.
@@ -65,7 +65,7 @@ def learn(data: Dataset, alike: Sparse, seed: int) -> dict[str, Verdict]:
 def _judge(cuts: list[Lessons], networks: int, rng: np.random.Generator) -> Verdict:
     """`cuts` are latest first. The latest is held out, and learned from only after the verdict."""
     sizes = [len(cut.ideal) for cut in cuts]
-    if sum(sizes[1:]) < LEAST_TO_LEARN or sizes[0] < LEAST_TO_JUDGE:
+    if sum(sizes[1:]) < MIN_TO_LEARN or sizes[0] < MIN_TO_JUDGE:
         return Verdict(f"The past holds {sum(sizes)} such cases, too few to learn from.")
     if not any(cut.gains.any() for cut in cuts[1:]):
         return Verdict("No signal foresaw anything that shoppers chose.")
@@ -104,5 +104,5 @@ def _scaled(cuts: list[Lessons], scaling: Scaling) -> tuple[Lessons, int]:
 
 
 def _epochs(requests: Ints, rng: np.random.Generator, share: float = 1) -> Ints:
-    count = max(1, round(share * max(EPOCHS, min(3 * EPOCHS, LEAST_STEPS / len(requests)))))
+    count = max(1, round(share * max(EPOCHS, min(3 * EPOCHS, MIN_STEPS / len(requests)))))
     return np.concatenate([rng.permutation(requests) for _ in range(count)])

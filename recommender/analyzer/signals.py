@@ -30,7 +30,7 @@ from recommender.engines.sequence import Sequence, SequenceConfig
 from recommender.query import Query
 from recommender.scores import Basis
 
-MOST_LIKED = 250
+MAX_LIKED = 250
 PEERS = 80
 COMMON_WORD = 2_000
 TEXT_NEIGHBOURS = 40
@@ -177,7 +177,7 @@ class Signals:
         seen = query.history.product[query.history.kind < PURCHASE]
         rows = is_in(latest, seen)
         tally.put(Signal.SEEN, latest[rows], freshness[rows])
-        strongest, freshest = top(liking, MOST_LIKED), top(freshness, MOST_LIKED // 3)
+        strongest, freshest = top(liking, MAX_LIKED), top(freshness, MAX_LIKED // 3)
         products, weights = liked[strongest], liking[strongest]
         tally.add(Signal.LASTING, linear.lasting, products, weights)
         tally.add(Signal.RECENT, linear.recent, products, weights)

@@ -5,7 +5,7 @@ import numpy as np
 from recommender.arrays import Floats, Ints, Sparse, floats, ints
 from recommender.kernels import kernel
 
-MOST_PRODUCTS = 30_000
+MAX_PRODUCTS = 30_000
 
 
 class Tally:
@@ -17,7 +17,7 @@ class Tally:
 
     def __init__(self, n_products: int, traced: list[bool], reserved: int = 0) -> None:
         """`traced` says for each signal whether its givers will be asked for."""
-        size, n_signals = min(n_products, MOST_PRODUCTS + reserved), len(traced)
+        size, n_signals = min(n_products, MAX_PRODUCTS + reserved), len(traced)
         self.count, self._traced = 0, traced
         self._rows = np.zeros(n_products, np.int32)  # row + 1
         self._products = np.empty(size, np.int32)

@@ -11,7 +11,7 @@ from recommender.arrays import Floats, Ints, Mask, Sparse, ints, ones_at
 from recommender.data.lattice import Lattice
 from recommender.data.words import Words
 
-MOST_VALUES = 30
+MAX_VALUES = 30
 NUMBER_BANDS = 6
 
 
@@ -41,7 +41,7 @@ class Demographics:
         steps = {name: bands for name, seen in values.items() if (bands := _bands(seen))}
         traits = [f"{name} ≥ {step:g}" for name, bands in steps.items() for step in bands]
         for name in sorted(values.keys() - steps.keys()):
-            common = values[name].most_common(MOST_VALUES)
+            common = values[name].most_common(MAX_VALUES)
             traits += sorted(f"{name} = {value}" for value, count in common if count > 1)
         columns = {trait: index for index, trait in enumerate(traits)}
         cells = [

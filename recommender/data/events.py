@@ -22,8 +22,8 @@ from recommender.data.kinds import PURCHASE as PURCHASE
 from recommender.data.kinds import RATING as RATING
 from recommender.data.kinds import VIEW as VIEW
 
-MOST_VIEWS = 300
-MOST_EVENTS = 20_000
+MAX_VIEWS = 300
+MAX_EVENTS = 20_000
 
 Scale = tuple[float, float]
 _INTEREST_BY_KIND = np.array([0.25, 0.5, 1, 1, 0], np.float32)
@@ -114,7 +114,7 @@ class Events(Columns):
         """
         views = self.kind == VIEW
         later = places_from_end(self.shopper * 2 + views)
-        kept = self[later < np.where(views, MOST_VIEWS, MOST_EVENTS)]
+        kept = self[later < np.where(views, MAX_VIEWS, MAX_EVENTS)]
         return kept[np.argsort(kept.customer, kind="stable")]
 
     @cached_property

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from recommender.arrays import Floats, Ints, Sparse, top
 
-MOST_PARTS = 6
+MAX_PARTS = 6
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,6 @@ def by_product(
 ) -> Contributions | None:
     """What each of the query's products gave to one, through a products × products matrix."""
     gifts = matrix[sources][:, [product]].toarray().ravel() * weights
-    largest = [at for at in top(gifts, MOST_PARTS) if gifts[at]]
+    largest = [at for at in top(gifts, MAX_PARTS) if gifts[at]]
     parts = [Part(label, int(sources[at]), float(gifts[at])) for at in largest]
     return Contributions(title, parts) if parts else None

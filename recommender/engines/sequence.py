@@ -20,7 +20,7 @@ HALF_LIFE = 8  # periods
 CLEAR_MAJORITY = 0.8
 FOLLOWERS = 150
 LATEST_PRODUCTS = 20
-MOST_SESSIONS = 50_000
+MAX_SESSIONS = 50_000
 SESSION_PRODUCTS = 100
 
 
@@ -71,7 +71,7 @@ class Sequence(Engine):
 
         starts = np.flatnonzero(np.diff(session, prepend=-1))
         starts = starts[np.diff(starts, append=len(session)) > 1]
-        latest = starts[np.argsort(-freshness[starts], kind="stable")[:MOST_SESSIONS]]
+        latest = starts[np.argsort(-freshness[starts], kind="stable")[:MAX_SESSIONS]]
         sessions = compact(data.session_products()[session[latest]])
         lookalikes = Lookalikes.of(sessions, np.sqrt(freshness[latest]))
         sessions, basis = best_cells(sessions, SESSION_PRODUCTS), _basis(data.events.kind[steps])

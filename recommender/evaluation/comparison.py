@@ -17,11 +17,11 @@ from recommender.query import Query
 from recommender.scores import Scores
 
 ADVISERS = AdviserWeights.model_fields
-MOST_CASES = 400
-MOST_RATERS = 1_000
+MAX_CASES = 400
+MAX_RATERS = 1_000
 TRIAL_WEIGHTS = 0.15, 0.3, 0.6
-LEAST_GAIN = 0.02
-LEAST_CERTAINTY = 2.8  # standard errors: many engines and weights are tried
+MIN_GAIN = 0.02
+MIN_CERTAINTY = 2.8  # standard errors: many engines and weights are tried
 
 Estimate = tuple[float, float]  # a mean, and its standard error
 
@@ -57,7 +57,7 @@ def compare(
 ) -> Iterator[Result]:
     """`auto` comes first, without advisers, so that each of the papers' engines can try to help."""
     cut, rng = Cut.at(data, data.period, data.period), np.random.default_rng(0)
-    cases = {each.value: found for each in Situation if (found := cut.cases(each, MOST_CASES, rng))}
+    cases = {each.value: found for each in Situation if (found := cut.cases(each, MAX_CASES, rng))}
     every_case = [case for found in cases.values() for case in found]
     blended: list[Scores] = []
     for name, kind in registry.ENGINES.items():
@@ -94,7 +94,7 @@ def rank(engine: Engine, cases: list[Case]) -> Ranking:
 
 def rate(engine: Engine, cut: Cut) -> Rating | None:
     later, errors = cut.future.ratings, [floats([])]
-    for customer in np.flatnonzero(np.diff(later.indptr))[:MOST_RATERS].tolist():
+    for customer in np.flatnonzero(np.diff(later.indptr))[:MAX_RATERS].tolist():
         products, values = row(later, customer)
         query = Query.of_customer(cut.past, customer)
         unseen = ~is_in(products, query.history.ratings[0])
@@ -122,7 +122,7 @@ def audition(engine: Engine, cases: list[Case], blended: list[Scores]) -> float:
     (gain, error), weight = max(
         zip((_estimate(each - alone) for each in advised), TRIAL_WEIGHTS, strict=True)
     )
-    return weight if gain > max(LEAST_GAIN * alone.mean(), LEAST_CERTAINTY * error) else 0
+    return weight if gain > max(MIN_GAIN * alone.mean(), MIN_CERTAINTY * error) else 0
 
 
 def _best(scores: Scores, query: Query) -> Ints:

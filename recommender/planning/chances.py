@@ -13,7 +13,7 @@ from recommender.query import Query
 
 OWN_PRODUCTS = 20
 OTHER_PRODUCTS = 60
-MOST_CUSTOMERS = 1_500
+MAX_CUSTOMERS = 1_500
 FAINTEST = 1e-5
 
 
@@ -93,7 +93,7 @@ def past_trials(data: Dataset, fit: Callable[[Dataset], Engine], promoted: Ints)
     if not len(returned):
         return Trials(*np.empty((4, 0)))
     engine, offered, rows = fit(earlier), np.flatnonzero(data.catalogue.offered), []
-    for customer in rng.permutation(returned)[:MOST_CUSTOMERS].tolist():
+    for customer in rng.permutation(returned)[:MAX_CUSTOMERS].tolist():
         query = Query.of_customer(earlier, customer)
         others = [rng.permutation(pool)[: OTHER_PRODUCTS // 2] for pool in (promoted, offered)]
         products = np.concatenate([_own_best(engine, query), *others])

@@ -27,7 +27,7 @@ DIRECT_CELLS = 20_000
 SAMPLE_STEP = 4
 CLOSE_CALLS_A_COLUMN = 40
 RANDOM_CELLS = 3
-MOST_ROUNDS = 30
+MAX_ROUNDS = 30
 TIE_BREAK = 1e-4  # like the tolerance, as a share of the average row's largest value
 TOLERANCE = 1e-6
 
@@ -97,7 +97,7 @@ def _optimise(problem: Problem) -> tuple[Floats, Floats, bool]:
     priced = problem.values + _optimise(_sample(problem))[1]
     taken = best_cells(priced, problem.places)
     undecided = _close_calls(priced, taken, problem.places)
-    for _ in range(MOST_ROUNDS):
+    for _ in range(MAX_ROUNDS):
         shares, prices = _settle(problem, undecided, taken & ~undecided)
         priced = np.where(allowed, problem.values + prices, -1)
         best = best_cells(priced, problem.places)

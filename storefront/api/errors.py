@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 
 from storefront.api.wire import json_response
 
-MOST_FAULTS = 20
+MAX_FAULTS = 20
 log = logging.getLogger(__name__)
 
 
@@ -88,7 +88,7 @@ def refusal(status: int, detail: str, faults: Iterable[Fault] = ()) -> HttpRespo
 
 
 def _faults(status: int, faults: Iterable[Fault]) -> HttpResponse:
-    first, *others = islice(faults, MOST_FAULTS)
+    first, *others = islice(faults, MAX_FAULTS)
     where = "" if first.index is None else f" (item {first.index})"
     return refusal(status, f"{first.field}{where}: {first.message}", [first, *others])
 

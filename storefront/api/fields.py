@@ -8,10 +8,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidato
 
 from recommender.registry import ENGINES
 from storefront.catalogue.ids import LONGEST_ID, clean_id
-from storefront.serving.ask import MOST_RESULTS
+from storefront.serving.ask import MAX_RESULTS
 
-MOST_EVENTS = 10_000
-MOST_RECORDS = 1_000
+MAX_EVENTS = 10_000
+MAX_RECORDS = 1_000
 LARGEST_INTEGER = 2**31 - 1
 EXACT_IN_FLOAT = 2**53
 NO_NUL = r"^[^\x00]*$"  # PostgreSQL cannot store one
@@ -39,7 +39,7 @@ ID_SCHEMA = {"type": "string", "maxLength": LONGEST_ID}
 Id = Annotated[str, PlainValidator(_id), WithJsonSchema(ID_SCHEMA | {"minLength": 1})]
 IdOrBlank = Annotated[str, PlainValidator(_id_or_blank), WithJsonSchema(ID_SCHEMA)]
 Engine = Annotated[str, Field(json_schema_extra={"enum": list(ENGINES)})]
-Top = Annotated[int, Field(ge=1, le=MOST_RESULTS)]
+Top = Annotated[int, Field(ge=1, le=MAX_RESULTS)]
 Money = Annotated[
     Decimal,
     Field(ge=0, le=10**10),

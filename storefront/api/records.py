@@ -11,8 +11,8 @@ from storefront.api.fields import LARGEST_INTEGER, Id, Money, Sent, text
 from storefront.importing.cells import attribute_name, attribute_text
 from storefront.importing.paths import parse_paths
 
-MOST_LINKS = 100
-MOST_ALIASES = 2_500
+MAX_LINKS = 100
+MAX_ALIASES = 2_500
 
 
 def _valid(validate: Any) -> AfterValidator:
@@ -37,7 +37,7 @@ def _as_cells(traits: dict[str, Any]) -> dict[str, Any]:
 
 Traits = Annotated[
     dict[Annotated[str, text(200)], Annotated[str, text(10_000)] | bool | int | float | None],
-    Field(max_length=MOST_LINKS, description="Merged with what is stored. Null removes a name."),
+    Field(max_length=MAX_LINKS, description="Merged with what is stored. Null removes a name."),
     AfterValidator(_as_cells),
 ]
 Amount = Annotated[Money, PlainSerializer(float)]
@@ -49,13 +49,13 @@ class ProductChanges(Sent):
 
     name: Annotated[str, text(500)] = Field(default_factory=str, min_length=1)
     description: Annotated[str, text(100_000)] = ""
-    categories: Paths = Field([], max_length=MOST_LINKS, examples=[["Books > Crime"]])
+    categories: Paths = Field([], max_length=MAX_LINKS, examples=[["Books > Crime"]])
     price: Amount | None = None
     cost: Amount | None = None
     stock: Annotated[int, Field(ge=-LARGEST_INTEGER, le=LARGEST_INTEGER)] | None = None
     active: bool = True
     image_url: Annotated[str, text(2000), _valid(URLValidator(["http", "https"]))] = ""
-    aliases: list[Id] = Field([], max_length=MOST_ALIASES, description="Such as variants' SKUs.")
+    aliases: list[Id] = Field([], max_length=MAX_ALIASES, description="Such as variants' SKUs.")
     attributes: Traits = {}
 
 

@@ -11,13 +11,13 @@ from django.core.paginator import Paginator
 from django.db import models
 from django.http import HttpRequest, HttpResponse
 
-MOST_COUNTED = 10_000
-MOST_DELETED = 500
-MOST_NAMED = 50
+MAX_COUNTED = 10_000
+MAX_DELETED = 500
+MAX_NAMED = 50
 Rows = models.QuerySet[Any]
 
 
-def capped_count(rows: Rows, cap: int = MOST_COUNTED) -> int:
+def capped_count(rows: Rows, cap: int = MAX_COUNTED) -> int:
     return rows.order_by().values("pk")[:cap].count()
 
 
@@ -31,7 +31,7 @@ class CappedPaginator(Paginator[Any]):
 
     @property
     def capped(self) -> bool:
-        return self.count == MOST_COUNTED
+        return self.count == MAX_COUNTED
 
 
 class LargeAdmin(admin.ModelAdmin[Any]):
@@ -43,8 +43,8 @@ class LargeAdmin(admin.ModelAdmin[Any]):
 
     @admin.action(permissions=["delete"], description="Delete selected %(verbose_name_plural)s")
     def delete_selected(self, request: HttpRequest, rows: Rows) -> HttpResponse | None:
-        if capped_count(rows, MOST_DELETED + 1) > MOST_DELETED:
-            too_many = f"Nothing was deleted. Select at most {MOST_DELETED} at a time."
+        if capped_count(rows, MAX_DELETED + 1) > MAX_DELETED:
+            too_many = f"Nothing was deleted. Select at most {MAX_DELETED} at a time."
             self.message_user(request, too_many, messages.ERROR)
             return None
         return delete_selected(self, request, rows)
@@ -54,14 +54,14 @@ class LargeAdmin(admin.ModelAdmin[Any]):
     ) -> tuple[list[Any], dict[str, Any], set[str], list[str]]:
         """Counts what goes with the chosen rows, where Django would load and list all of it."""
         chosen = list(objs)
-        names = [str(row) for row in chosen[:MOST_NAMED]]
-        names += [f"and {len(chosen) - MOST_NAMED} more"] if len(chosen) > MOST_NAMED else []
+        names = [str(row) for row in chosen[:MAX_NAMED]]
+        names += [f"and {len(chosen) - MAX_NAMED} more"] if len(chosen) > MAX_NAMED else []
         counts, forbidden = {}, set()
         for rows in _cascade(self.model.objects.filter(pk__in=[row.pk for row in chosen])):
             meta, count = rows.model._meta, capped_count(rows)
             if count:
                 name = str(meta.verbose_name_plural)
-                counts[name] = f"{count:,}" + (" or more" if count == MOST_COUNTED else "")
+                counts[name] = f"{count:,}" + (" or more" if count == MAX_COUNTED else "")
                 right = f"{meta.app_label}.{get_permission_codename('delete', meta)}"
                 if self.admin_site.is_registered(rows.model) and not request.user.has_perm(right):
                     forbidden.add(name)

@@ -51,7 +51,7 @@ class Guard:
             return None
         is_upload = request.content_type == "multipart/form-data" and hasattr(request, "user")
         if is_upload and request.user.is_staff:
-            limit = settings.MOST_UPLOAD_BYTES
+            limit = settings.MAX_UPLOAD_BYTES
         if int(length) <= limit:
             return None
         return plain(f"The request is larger than the limit of {limit >> 20:,} MB.", 413)

@@ -23,9 +23,9 @@ from storefront.console.frame import store_view
 from storefront.customers.models import Customer
 from storefront.serving.state import StoreState
 
-MOST_OFFERED = 12
-MOST_CHOSEN = 500
-MOST_WORDS = 8
+MAX_OFFERED = 12
+MAX_CHOSEN = 500
+MAX_WORDS = 8
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Kind:
     def search(self, store: Store, text: str) -> list[Option]:
         """Rows that hold every word: the one with that id first, then names that start so."""
         rows = self.model.objects.filter(store=store)
-        for word in text.split()[:MOST_WORDS]:
+        for word in text.split()[:MAX_WORDS]:
             rows = rows.filter(reduce(or_, (Q((f"{c}__icontains", word)) for c in self.searched)))
         if text:
             exact, starts = Q((self.key, text)), Q((f"{self.searched[0]}__istartswith", text))
@@ -61,7 +61,7 @@ class Kind:
             rows = rows.order_by(nearness, self.searched[0], self.key)
         else:
             rows = rows.order_by(self.key)
-        return [self.option(row) for row in rows[:MOST_OFFERED]]
+        return [self.option(row) for row in rows[:MAX_OFFERED]]
 
 
 CUSTOMERS = Kind(
@@ -122,8 +122,8 @@ class Picker(forms.ModelChoiceField[Any]):
         return [row if isinstance(row, str) else self.kind.option(row) for row in self._rows(value)]
 
     def to_python(self, value: Any) -> Any:
-        if len(_listed(value)) > MOST_CHOSEN:
-            raise ValidationError(f"Choose at most {MOST_CHOSEN}.")
+        if len(_listed(value)) > MAX_CHOSEN:
+            raise ValidationError(f"Choose at most {MAX_CHOSEN}.")
         rows = self._rows(value)
         if unknown := [row for row in rows if isinstance(row, str)]:
             raise ValidationError(
@@ -139,7 +139,7 @@ class Picker(forms.ModelChoiceField[Any]):
         given = _listed(value)
         found: dict[object, Model] = {}
         for column, kind in (("pk", int), (self.kind.key, str)):
-            wanted = [each for each in given if isinstance(each, kind)][:MOST_CHOSEN]
+            wanted = [each for each in given if isinstance(each, kind)][:MAX_CHOSEN]
             if wanted and self.queryset is not None:
                 rows = self.queryset.filter(Q((f"{column}__in", wanted)))
                 found |= {getattr(row, column): row for row in rows}

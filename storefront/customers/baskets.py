@@ -6,8 +6,8 @@ from django.db import transaction
 from storefront.catalogue.models import OFFERED, Product
 from storefront.customers.models import Basket
 
-MOST_OF_ONE = 99
-MOST_LINES = 100
+MAX_OF_ONE = 99
+MAX_LINES = 100
 
 
 def locked(basket_pk: int) -> Basket:
@@ -20,8 +20,8 @@ def locked(basket_pk: int) -> Basket:
 def add(basket_pk: int, product_pk: int, quantity: int) -> None:
     basket = locked(basket_pk)
     quantities = basket.quantities
-    if product_pk not in quantities and len(quantities) >= MOST_LINES:
-        raise ValidationError(f"A basket holds at most {MOST_LINES} different products.")
+    if product_pk not in quantities and len(quantities) >= MAX_LINES:
+        raise ValidationError(f"A basket holds at most {MAX_LINES} different products.")
     _put(basket, product_pk, quantities.get(product_pk, 0) + quantity)
 
 
@@ -53,8 +53,8 @@ def check_available(product: Product | None, quantity: int) -> None:
         raise ValidationError("Sorry, that product is no longer available.")
     if product.stock is not None and quantity > product.stock:
         raise ValidationError(f"Sorry, we have only {product.stock} of {product.name} left.")
-    if quantity > MOST_OF_ONE:
-        raise ValidationError(f"You can order at most {MOST_OF_ONE} of one product.")
+    if quantity > MAX_OF_ONE:
+        raise ValidationError(f"You can order at most {MAX_OF_ONE} of one product.")
 
 
 def _put(basket: Basket, product_pk: int, quantity: int) -> None:

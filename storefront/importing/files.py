@@ -85,7 +85,7 @@ def _check_extent(sheet_start: bytes) -> None:
     """One stray cell in a far corner would make the reader allocate all the cells before it."""
     if extent := SHEET_EXTENT.search(sheet_start):
         columns = sum((letter - 64) * 26**at for at, letter in enumerate(reversed(extent[1])))
-        limits.check_cells(columns * int(extent[2]), limits.MOST_WORKBOOK_CELLS)
+        limits.check_cells(columns * int(extent[2]), limits.MAX_WORKBOOK_CELLS)
 
 
 def _sheets(data: bytes) -> list[Grid]:

@@ -19,7 +19,7 @@ from storefront.importing.numbers import parse_number, shown_mark
 
 ROUNDED_BY_SPREADSHEET = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[0-9]{2}")
 WITH_DECIMAL_COMMA = re.compile(r"^([0-9]+),0$")  # 17.0, once a German spreadsheet has saved it
-MOST_MONEY, MOST_UNITS = 10**11, 2**31 - 1
+MAX_MONEY, MAX_UNITS = 10**11, 2**31 - 1
 YES = "true t yes y 1 on x active enabled subscribed ja oui si sí wahr vrai verdadero"
 NO = "false f no n 0 off inactive disabled unsubscribed nein non falsch faux falso"
 FLAGS = dict.fromkeys(YES.split(), True) | dict.fromkeys(NO.split(), False)
@@ -86,7 +86,7 @@ def _reference(cell: str) -> str:
 
 
 def _amount(cell: str, mark: str) -> float:
-    if abs(amount := round(parse_number(cell, mark), 3)) >= MOST_MONEY:
+    if abs(amount := round(parse_number(cell, mark), 3)) >= MAX_MONEY:
         raise Unreadable("is too large")
     return amount
 
@@ -99,7 +99,7 @@ def _money(cell: str, mark: str) -> float:
 
 def _units(cell: str, mark: str) -> int:
     """A part of a unit, such as 0.4 kg, counts as one."""
-    if abs(number := parse_number(cell, mark)) > MOST_UNITS:
+    if abs(number := parse_number(cell, mark)) > MAX_UNITS:
         raise Unreadable("is too large")
     return math.ceil(number) if number > 0 else math.floor(number)
 

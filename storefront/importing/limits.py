@@ -5,11 +5,11 @@ from django.core.exceptions import ValidationError
 MEGABYTE = 2**20
 LARGEST_FILE = 512 * MEGABYTE  # also once unpacked
 LONGEST_ROW = MEGABYTE  # characters
-MOST_COLUMNS = 1_000
+MAX_COLUMNS = 1_000
 LONGEST_COLUMN_NAME = 500
-MOST_FILES = 20  # in one upload
-MOST_CELLS = 100_000_000
-MOST_WORKBOOK_CELLS = 30_000_000  # a workbook is read whole, blank cells included
+MAX_FILES = 20  # in one upload
+MAX_CELLS = 100_000_000
+MAX_WORKBOOK_CELLS = 30_000_000  # a workbook is read whole, blank cells included
 
 
 def check_size(size: int, what: str = "The file") -> None:

@@ -193,7 +193,7 @@ def _read_cells(table: Table) -> tuple[pl.DataFrame, list[int]]:
     parts, overlong = [pl.DataFrame(schema=schema)], list[int]()
     for chunk in _chunks(table.rows(), 1 + CELLS_AT_ONCE // width):
         count += len(chunk) * width
-        limits.check_cells(count, limits.MOST_CELLS)
+        limits.check_cells(count, limits.MAX_CELLS)
         numbers, rows = zip(*chunk, strict=True)
         overlong += [number for number, row in chunk if len(row) > width]
         columns = [numbers, *islice(zip(*rows, strict=False), width)]

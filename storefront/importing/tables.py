@@ -57,15 +57,15 @@ def find_table(file: IO[bytes], fit: Fit) -> Table:
     wide = max(widths) * 0.6
     ranks = [(fit(place[2]), width > wide) for place, width in zip(places, widths, strict=True)]
     grid, at, header = places[ranks.index(max(ranks))]
-    if len(header) > limits.MOST_COLUMNS:
-        raise ValidationError(f"The table has more than {limits.MOST_COLUMNS:,} columns.")
+    if len(header) > limits.MAX_COLUMNS:
+        raise ValidationError(f"The table has more than {limits.MAX_COLUMNS:,} columns.")
     if max(map(len, header)) > limits.LONGEST_COLUMN_NAME:
         raise ValidationError("This is not a table: no row of it holds column names.")
     return Table(header, grid, at, [other.sheet for other in grids if other.sheet != grid.sheet])
 
 
 def _names(row: list[str]) -> list[str]:
-    names = list(map(cell_text, row[: limits.MOST_COLUMNS + 1]))
+    names = list(map(cell_text, row[: limits.MAX_COLUMNS + 1]))
     while names and not names[-1]:
         names.pop()
     return names

@@ -20,7 +20,7 @@ from storefront.jobs.registry import HANDLERS, Queue
 TASK = "ira.run"
 QUEUES: tuple[str, ...] = get_args(Queue)
 LOST_AFTER = timedelta(seconds=10)
-MOST_AT_ONCE = 200
+MAX_AT_ONCE = 200
 
 log = logging.getLogger(__name__)
 wanted = threading.Event()  # set when a transaction that queued a job commits
@@ -53,7 +53,7 @@ def send_due() -> None:
         return
     with _broker() as broker:
         dry = {queue for queue in QUEUES if not _length(broker, queue)}
-        chosen = [job for job in jobs if not job[2] or queue_of(job[1]) in dry][:MOST_AT_ONCE]
+        chosen = [job for job in jobs if not job[2] or queue_of(job[1]) in dry][:MAX_AT_ONCE]
         for pk, kind, _ in chosen:
             app.send_task(TASK, [pk], queue=queue_of(kind), connection=broker)
     due.filter(pk__in=[job[0] for job in chosen]).update(sent_at=now)

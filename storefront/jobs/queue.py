@@ -20,7 +20,7 @@ from storefront.jobs import dispatch
 from storefront.jobs.models import Job
 from storefront.jobs.registry import HANDLERS
 
-MOST_ATTEMPTS = 10
+MAX_ATTEMPTS = 10
 LONGEST_RETRY_SECONDS = 300
 HEARTBEAT_SECONDS = 5
 SILENT_FOR = timedelta(seconds=45)  # longer than two waits for SQLite's write lock
@@ -110,7 +110,7 @@ def _ended(state: Job.State, **others: Any) -> dict[str, Any]:
 
 
 def _setback(job: Job, message: str) -> dict[str, Any]:
-    if job.attempts >= MOST_ATTEMPTS:
+    if job.attempts >= MAX_ATTEMPTS:
         return _ended(Job.State.FAILED, message=message)
     due_at = timezone.now() + timedelta(seconds=min(2**job.attempts, LONGEST_RETRY_SECONDS))
     return {"state": Job.State.WAITING, "message": message, "due_at": due_at, "sent_at": None}

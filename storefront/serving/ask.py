@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from recommender.scores import Basis
 
-MOST_RESULTS = 1_000
+MAX_RESULTS = 1_000
 
 
 @dataclass(frozen=True)

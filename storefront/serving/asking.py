@@ -13,7 +13,7 @@ from recommender.query import Query
 from recommender.registry import ENGINES
 from recommender.scores import Basis
 from storefront.serving import rotation
-from storefront.serving.ask import MOST_RESULTS, Answer, Ask, Item
+from storefront.serving.ask import MAX_RESULTS, Answer, Ask, Item
 from storefront.serving.context import Scope, scopes
 from storefront.serving.placements import placement_settings
 from storefront.serving.predicting import predict
@@ -64,8 +64,8 @@ def check(ask: Ask) -> None:
     if ask.engine not in ENGINES:
         names = ", ".join(ENGINES)
         raise ValidationError({"engine": f"There is no engine {ask.engine!r}. Engines: {names}."})
-    if not 1 <= ask.top <= MOST_RESULTS:
-        raise ValidationError({"top": f"The list length is from 1 to {MOST_RESULTS}."})
+    if not 1 <= ask.top <= MAX_RESULTS:
+        raise ValidationError({"top": f"The list length is from 1 to {MAX_RESULTS}."})
     if ask.threshold is not None and not math.isfinite(ask.threshold):
         raise ValidationError({"threshold": "The threshold is a number."})
 

@@ -14,7 +14,7 @@ from storefront.jobs.queue import enqueue
 from storefront.serving.models import EngineOptions, Evaluation
 from storefront.serving.reading import read_store
 
-LEAST_DAYS = 5
+MIN_DAYS = 5
 SITUATIONS = {
     "discover": "Known customers: products new to them",
     "reorder": "Known customers: repeats allowed",
@@ -26,9 +26,9 @@ SITUATIONS = {
 def evaluate(store: Store, starting: Callable[[str], object] = str) -> Evaluation:
     """`starting` is told each engine's name."""
     data, keys = read_store(store)
-    if data.span < LEAST_DAYS:
+    if data.span < MIN_DAYS:
         raise ValidationError(
-            f"A comparison needs dated events over at least {LEAST_DAYS} trading days, "
+            f"A comparison needs dated events over at least {MIN_DAYS} trading days, "
             f"and {store.slug} has {data.span:.0f}."
         )
     options = dict(EngineOptions.objects.filter(store=store).values_list("engine", "options"))

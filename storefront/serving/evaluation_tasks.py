@@ -12,7 +12,7 @@ from storefront.serving.models import Build, Evaluation
 
 WEEK = timedelta(days=7)
 SETTLED = timedelta(minutes=5)
-LEAST_EVENTS = 5_000
+MIN_EVENTS = 5_000
 
 
 @handler("evaluate", "slow")
@@ -31,7 +31,7 @@ def queue_evaluations() -> None:
     tried = Job.objects.filter(kind="evaluate", created_at__gt=now - WEEK).values("store")
     fresh = Evaluation.objects.filter(made_at__gt=now - WEEK).values("store")
     built = Build.objects.filter(
-        engine="auto", created_at__lt=now - SETTLED, snapshot__event_count__gte=LEAST_EVENTS
+        engine="auto", created_at__lt=now - SETTLED, snapshot__event_count__gte=MIN_EVENTS
     )
     due = built.exclude(store__slug__in=tried).exclude(store__in=fresh)
     for slug in set(due.values_list("store__slug", flat=True)):

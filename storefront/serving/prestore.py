@@ -13,7 +13,7 @@ from storefront.serving.shopper import gather
 from storefront.serving.state import StoreState
 
 LENGTH = 200
-MOST_CUSTOMERS = 50_000
+MAX_CUSTOMERS = 50_000
 BATCH = 200
 
 
@@ -23,7 +23,7 @@ def most_recent_customers(state: StoreState) -> list[int]:
         return []
     events = state.frame.data.events
     last = np.flatnonzero((np.diff(events.customer, append=-1) != 0) & (events.customer >= 0))
-    recent = events.customer[last[top(-events.age[last], MOST_CUSTOMERS)]]
+    recent = events.customer[last[top(-events.age[last], MAX_CUSTOMERS)]]
     return list(state.frame.keys.customer_pks[recent].tolist())
 
 

@@ -20,7 +20,7 @@ from storefront.serving.models import Click, Shown
 from storefront.serving.shopper import Shopper
 
 FLUSH_SECONDS = 1
-MOST_BUFFERED = 100_000
+MAX_BUFFERED = 100_000
 COLUMNS = [
     "key",
     "store_id",
@@ -36,7 +36,7 @@ CUSTOMER = COLUMNS.index("customer_id")
 
 log = logging.getLogger(__name__)
 _chance = random.Random()
-_buffer: deque[tuple[Any, ...]] = deque(maxlen=MOST_BUFFERED)
+_buffer: deque[tuple[Any, ...]] = deque(maxlen=MAX_BUFFERED)
 
 
 def log_shown(shopper: Shopper, ask: Ask, items: list[Item]) -> str:

@@ -6,11 +6,11 @@ from typing import Any
 
 from django.db import connection, connections
 
-from recommender.data.events import MOST_EVENTS, MOST_VIEWS, VIEW
+from recommender.data.events import MAX_EVENTS, MAX_VIEWS, VIEW
 
 CUSTOMER, EVENT, SHOWN = range(3)
-MOST_IN_VISIT = 200
-MOST_SHOWN = 200
+MAX_IN_VISIT = 200
+MAX_SHOWN = 200
 THE_CUSTOMER = "c.store_id = %(store)s AND c.external_id = %(customer)s"
 JULIAN_1970_MS = 210_866_760_000_000
 NO_BYTES = "CAST(NULL AS bytea)"
@@ -52,8 +52,8 @@ def shopper(
 
 def history(customer_pk: int) -> list[Row]:
     """(id, seconds, product, kind, value) of the customer's latest events."""
-    views = _events(_event_columns(), f"customer_id = %(pk)s AND kind = {VIEW}", MOST_VIEWS)
-    others = _events(_event_columns(), f"customer_id = %(pk)s AND kind > {VIEW}", MOST_EVENTS)
+    views = _events(_event_columns(), f"customer_id = %(pk)s AND kind = {VIEW}", MAX_VIEWS)
+    others = _events(_event_columns(), f"customer_id = %(pk)s AND kind > {VIEW}", MAX_EVENTS)
     return _fetch(f"{views} UNION ALL {others}", {"pk": customer_pk})
 
 
@@ -66,14 +66,14 @@ def _shopper_sql(*wanted: bool) -> str:
         WHERE {THE_CUSTOMER}"""
     in_visit = f"visit_id = %(visit)s AND visit_id > '' AND store_id = %(store)s AND {ALLOWED}"
     columns = f"{EVENT}, {_event_columns()}, customer_id, '' AS a, '' AS b, '' AS c, {NO_BYTES}"
-    visit = _events(columns, in_visit, MOST_IN_VISIT)
+    visit = _events(columns, in_visit, MAX_IN_VISIT)
     shown = f"""SELECT * FROM (
         SELECT {SHOWN}, 0 AS id, {epoch_seconds("shown_at")}, 0 AS product, 0 AS kind, 0.0 AS value,
             customer_id, placement, visit_id, products, {NO_BYTES}
         FROM serving_shown
         WHERE customer_id = (SELECT c.id FROM customers_customer c WHERE {THE_CUSTOMER})
             AND shown_at > %(since)s AND shown_at < %(until)s AND visit_id <> %(own)s
-        ORDER BY shown_at DESC LIMIT {MOST_SHOWN}) AS part"""
+        ORDER BY shown_at DESC LIMIT {MAX_SHOWN}) AS part"""
     return " UNION ALL ".join(compress((customer, visit, shown), wanted))
 
 

@@ -17,7 +17,7 @@ from storefront.serving.upkeep import prune_cache
 
 WATCH_SECONDS = 2
 TURNS_BETWEEN_PRUNINGS = 300
-MOST_START_SECONDS = 20
+MAX_START_SECONDS = 20
 log = logging.getLogger(__name__)
 _warmed: set[str] = set()
 _started = threading.Event()
@@ -28,7 +28,7 @@ def start_background_threads() -> None:
     keep_flushing()
     keep_sending()
     threading.Thread(target=_keep_warm, name="warm-up", daemon=True).start()
-    _started.wait(MOST_START_SECONDS)
+    _started.wait(MAX_START_SECONDS)
 
 
 def warm_stores() -> None:

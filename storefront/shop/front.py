@@ -22,8 +22,8 @@ PAGES = (
 ).split()
 DEMO_THEMES = ("media", "computers")
 THEMES = ("rose", "forest", "ocean", "plum")
-MOST_IN_MENU = 8
-MOST_FLAGSHIP_DEPARTMENTS = 12
+MAX_IN_MENU = 8
+MAX_FLAGSHIP_DEPARTMENTS = 12
 FLAGSHIPS_EACH = 40
 
 
@@ -57,7 +57,7 @@ class Front:
         shelf, aisles = self.state.shelf, self.aisles
         takings = (self.renown.popularity + 1) * np.nan_to_num(shelf.price, nan=1)
         own = [aisle for aisle in aisles.departments if aisle not in aisles.regrouping]
-        members = {aisle: aisles.products(aisle) for aisle in own[:MOST_FLAGSHIP_DEPARTMENTS]}
+        members = {aisle: aisles.products(aisle) for aisle in own[:MAX_FLAGSHIP_DEPARTMENTS]}
         ranked = sorted(members.items(), key=lambda pair: -takings[pair[1]].sum())
         return {
             aisle: shelf.pks[places[top(takings[places], FLAGSHIPS_EACH)]].tolist()
@@ -80,7 +80,7 @@ class Front:
     @cached_property
     def chrome(self) -> dict[str, str]:
         """The parts of the page that are the same for every shopper, rendered once."""
-        menu = self.aisles.departments[:MOST_IN_MENU]
+        menu = self.aisles.departments[:MAX_IN_MENU]
         context = {"store": self.state.store, "urls": self.urls, "menu": menu}
         return {
             part: render_to_string(f"shop/chrome.html#{part}", context)

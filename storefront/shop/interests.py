@@ -4,7 +4,7 @@ from storefront.customers.models import Customer
 from storefront.shop.aisles import Aisle
 from storefront.shop.visit import Visit
 
-MOST_INTERESTS = 40
+MAX_INTERESTS = 40
 NONE_TICKED = "none"
 
 
@@ -35,4 +35,4 @@ def aisles_named(visit: Visit, pks: list[str]) -> list[Aisle]:
     """Those of this store among the primary keys, which come from the browser."""
     by_pk = visit.front.aisles.by_pk
     numbers = dict.fromkeys(int(pk) for pk in pks if pk.isdecimal() and len(pk) < 19)
-    return [by_pk[pk] for pk in numbers if pk in by_pk][:MOST_INTERESTS]
+    return [by_pk[pk] for pk in numbers if pk in by_pk][:MAX_INTERESTS]

@@ -26,8 +26,8 @@ STRIP = (
     '<section class="strip" id="{0}" aria-labelledby="{0}-title" tabindex="-1"><header>'
     '<h2 id="{0}-title">{1}</h2><p>{2}</p>{3}</header>{4}</section>'
 )
-MOST_NAMED = 3
-MOST_RECENT = 48
+MAX_NAMED = 3
+MAX_RECENT = 48
 
 
 class Page:
@@ -76,7 +76,7 @@ class Page:
     def latest_views(self) -> list[int]:
         """Products that the page lacks, last viewed first."""
         history, disliked = self.visit.shopper.history, self.cards.disliked
-        places = history.product[history.kind == VIEW][::-1][:MOST_RECENT].tolist()
+        places = history.product[history.kind == VIEW][::-1][:MAX_RECENT].tolist()
         pks = self.state.shelf.pks[[place for place in places if place not in disliked]].tolist()
         return [pk for pk in dict.fromkeys(pks) if pk not in self.shown]
 
@@ -126,8 +126,8 @@ def context_note(levels: list[list[str]], announce: bool) -> str:
 
 def _named(paths: list[str]) -> str:
     names = list(dict.fromkeys(map(last_name, paths)))
-    if len(names) > MOST_NAMED:
-        names[MOST_NAMED - 1 :] = ["more"]
+    if len(names) > MAX_NAMED:
+        names[MAX_NAMED - 1 :] = ["more"]
     *first, last = names or ["the whole store"]
     return f"{', '.join(first)} and {last}" if first else last
 

@@ -10,8 +10,8 @@ from recommender.data.words import STOP_WORDS, WORD, Words, stem, words_in
 from storefront.shop.front import Front
 
 LONGEST_QUERY = 100
-MOST_WORDS = 10
-MOST_COMPLETIONS = 50
+MAX_WORDS = 10
+MAX_COMPLETIONS = 50
 SHORTEST_TYPO = 4
 RERANKED = 200
 
@@ -25,7 +25,7 @@ class Found:
 def search(front: Front, text: str, completing: bool = False) -> Found:
     """Products that match every word. `completing` says that the last one may be unfinished."""
     shelf = front.state.shelf
-    typed = WORD.findall(text.casefold())[:MOST_WORDS]
+    typed = WORD.findall(text.casefold())[:MAX_WORDS]
     meant, scores = [], []
     for at, word in enumerate(typed, 1):
         columns, spelling = _columns(shelf.words, word, completing and at == len(typed))
@@ -51,7 +51,7 @@ def _columns(words: Words, word: str, completing: bool) -> tuple[Ints, str]:
     if not term or (len(exact) and not completing):
         return exact, word
     first, last = words.vocabulary.searchsorted([term, term + "\U0010ffff"])
-    longer = _commonest(words, np.arange(first, last), MOST_COMPLETIONS)
+    longer = _commonest(words, np.arange(first, last), MAX_COMPLETIONS)
     if len(longer):
         return distinct(exact, longer), word
     if len(word) < SHORTEST_TYPO or word.isdigit():

@@ -16,7 +16,7 @@ from storefront.shop.aisles import Aisle, Aisles
 from storefront.shop.money import money
 
 RELEASE = version("ira-storefront")  # a new one may draw differently
-MOST_KEPT = 20_000
+MAX_KEPT = 20_000
 BYLINES = ("creator", "author", "artist", "director", "make", "brand", "vendor", "publisher")
 COLUMNS = ("id", "description", "price", "active", "image_url", "attributes")
 
@@ -52,7 +52,7 @@ class Wares:
 
     def get(self, pks: Iterable[int]) -> list[Ware]:
         """In the order given, without those that are gone. At most one statement."""
-        if len(self._kept) > MOST_KEPT:
+        if len(self._kept) > MAX_KEPT:
             self._kept = {}
         kept, pks = self._kept, list(pks)
         if missing := [pk for pk in pks if pk not in kept]:

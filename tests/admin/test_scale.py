@@ -53,14 +53,14 @@ def test_events_are_counted_only_up_to_a_cap(staff, store):
     first = product(store, "jazz-1")
     Event.objects.bulk_create(
         Event(store=store, product=first, kind=Event.Kind.VIEW)
-        for _ in range(large_admin.MOST_COUNTED)
+        for _ in range(large_admin.MAX_COUNTED)
     )
     assert "These are the newest 10000." in staff.client.get(staff.url(Event, "changelist")).text
     confirmation = staff.client.get(staff.url(Store, "delete", store.pk)).text
     assert "Events: 10,000 or more" in confirmation and "Products: 36" in confirmation
     assert confirmation.count("<li>") < 20
     staff.act("delete_selected", [Event.objects.first()], select_across=1)
-    assert Event.objects.count() > large_admin.MOST_COUNTED
+    assert Event.objects.count() > large_admin.MAX_COUNTED
 
 
 def test_deleting_a_category_says_how_many_go_with_it(staff, store):

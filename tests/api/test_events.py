@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from storefront.api.fields import MOST_EVENTS
+from storefront.api.fields import MAX_EVENTS
 from storefront.catalogue.models import Alias, Product
 from storefront.customers.models import Customer, Event
 from storefront.customers.privacy import erase
@@ -159,9 +159,9 @@ def test_a_body_in_chunks_is_told_what_it_lacks(api):
 
 
 def test_a_batch_or_body_past_its_limit_is_refused(api, settings):
-    response = api.post("events", [VIEW] * (MOST_EVENTS + 1))
+    response = api.post("events", [VIEW] * (MAX_EVENTS + 1))
     assert fault(response) == (422, "body", None)
-    assert str(MOST_EVENTS) in response.json()["detail"]
+    assert str(MAX_EVENTS) in response.json()["detail"]
     too_long = b" " * (settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
     assert api.post("events", too_long).status_code == 413
 

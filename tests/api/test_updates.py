@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 from django.utils import timezone
 
-from storefront.api.fields import MOST_RECORDS
+from storefront.api.fields import MAX_RECORDS
 from storefront.catalogue.models import Category, Product, Store
 from storefront.customers.models import Customer
 from storefront.serving.rebuild import rebuild
@@ -82,7 +82,7 @@ def test_one_bad_product_is_named_and_none_is_stored(api, bad):
 )
 def test_a_batch_past_the_limit_is_refused(api, path):
     item = {f"{path[:-1]}_id": 1} if "-" not in path else "c0"
-    assert fault(api.post(path, [item] * (MOST_RECORDS + 1))) == (422, "body", None)
+    assert fault(api.post(path, [item] * (MAX_RECORDS + 1))) == (422, "body", None)
 
 
 def test_deletions_keep_to_the_keys_store(api):

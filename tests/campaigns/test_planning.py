@@ -136,7 +136,7 @@ def test_customers_who_are_all_alike_do_not_stall_the_solver(monkeypatch):
 
 
 def test_a_solver_out_of_rounds_says_so_and_still_fills_no_list_too_far(monkeypatch):
-    for name, value in {"DIRECT_CELLS": 0, "CLOSE_CALLS_A_COLUMN": 1, "MOST_ROUNDS": 1}.items():
+    for name, value in {"DIRECT_CELLS": 0, "CLOSE_CALLS_A_COLUMN": 1, "MAX_ROUNDS": 1}.items():
         monkeypatch.setattr(transport, name, value)
     problem = random_problem(0, rows=420, columns=8)
     solution = solve(problem)

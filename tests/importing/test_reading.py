@@ -170,7 +170,7 @@ def test_bad_rows_are_reported_by_number_and_the_rest_is_stored(db):
         (zipped(CLEAN, CLEAN), "holds 2 files"),
         (b"\x89PNG\r\n\x1a\n\x00\x81\x8d\xd8\xd8", "not a table"),
         ("product_id,name\na," + "x" * limits.LONGEST_ROW, "more than 1,048,576 characters"),
-        ("product_id,name" + ",c" * limits.MOST_COLUMNS, "more than 1,000 columns"),
+        ("product_id,name" + ",c" * limits.MAX_COLUMNS, "more than 1,000 columns"),
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "bytes",
 )

@@ -124,7 +124,7 @@ def test_bad_input_fails_a_job_at_once_with_its_message(work):
 def test_a_failing_job_backs_off_then_fails_and_can_be_retried(work):
     work(raising(OSError("redis://:hunter2@broker refused")))
     job = enqueue("work")
-    for attempt in range(1, queue.MOST_ATTEMPTS + 1):
+    for attempt in range(1, queue.MAX_ATTEMPTS + 1):
         Job.objects.update(due_at=timezone.now())
         run_due()
         job.refresh_from_db()
@@ -140,7 +140,7 @@ def test_a_silent_workers_job_is_put_back_unless_it_keeps_killing_workers():
     for store, alive_at, attempts in [
         ("alive", timezone.now(), 1),
         ("silent", LONG_AGO, 1),
-        ("fatal", LONG_AGO, queue.MOST_ATTEMPTS),
+        ("fatal", LONG_AGO, queue.MAX_ATTEMPTS),
     ]:
         Job.objects.create(store=store, state="running", alive_at=alive_at, attempts=attempts)
     queue.release_silent()

@@ -58,7 +58,7 @@ def test_without_a_mail_server_no_reset_link_is_made(client, admin_user, mailout
 
 
 def test_only_staff_may_send_a_large_file_and_only_up_to_the_limit(client, admin_client, settings):
-    settings.DATA_UPLOAD_MAX_MEMORY_SIZE, settings.MOST_UPLOAD_BYTES = 1_000, 10_000
+    settings.DATA_UPLOAD_MAX_MEMORY_SIZE, settings.MAX_UPLOAD_BYTES = 1_000, 10_000
 
     def send(sender, size):
         file = SimpleUploadedFile("orders.csv", b"x" * size)

@@ -45,7 +45,7 @@ from recommender.engines.neighbours import row_sum
 from recommender.query import Query
 from recommender.scores import NO_SCORES, Basis, Scores
 
-MOST_EXAMPLES = 150
+MAX_EXAMPLES = 150
 FEWEST_RATINGS = 5
 BACKGROUND = 100
 SHORTLIST = 300
@@ -89,7 +89,7 @@ class ContentProfile(Engine):
     name = "content-profile"
     summary = "Products described like those that the shopper liked. It needs no other shopper."
     limit = (
-        f"A profile learns from the shopper's latest {MOST_EXAMPLES} products, and judges the "
+        f"A profile learns from the shopper's latest {MAX_EXAMPLES} products, and judges the "
         f"{SHORTLIST} that its words favour most. Request time grows with the catalogue."
     )
 
@@ -175,7 +175,7 @@ class ContentProfile(Engine):
 
     def _from_ratings(self, query: Query) -> Profile | None:
         history = query.history
-        products, ratings = history[np.flatnonzero(history.kind == RATING)[-MOST_EXAMPLES:]].ratings
+        products, ratings = history[np.flatnonzero(history.kind == RATING)[-MAX_EXAMPLES:]].ratings
         if len(products) < FEWEST_RATINGS or not self.data.rated:
             return None
         low, high = self.data.scale
@@ -186,10 +186,10 @@ class ContentProfile(Engine):
         liked, interest = query.liked(self.data.scale, self.config.days(self.data))
         if not len(liked):
             return None
-        rejected = history.product[history.kind >= RATING][-MOST_EXAMPLES:]
+        rejected = history.product[history.kind >= RATING][-MAX_EXAMPLES:]
         rejected = np.setdiff1d(rejected, liked)
         passed = np.setdiff1d(self.background, np.r_[liked, rejected])
-        latest = top(interest, MOST_EXAMPLES)
+        latest = top(interest, MAX_EXAMPLES)
         # A product that they turned down says more than one that they may never have seen.
         products = np.concatenate([liked[latest], rejected, rejected, passed])
         targets = np.zeros(len(products), np.float32)

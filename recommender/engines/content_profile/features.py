@@ -10,7 +10,7 @@ from recommender.data.words import Words
 Selection = Literal["tf", "tf-idf", "correlation", "mutual-information", "chi-squared", "stepwise"]
 Representation = Literal["binary", "tf", "idf", "tf-idf"]
 
-LEAST_GAIN = 1e-3  # of R²
+MIN_GAIN = 1e-3  # of R²
 
 
 def represent(words: Words, scheme: Representation) -> Sparse:
@@ -51,7 +51,7 @@ def merits(method: Selection, counts: Floats, idf: Floats, liked: Mask) -> Float
 def stepwise(examples: Floats, targets: Floats, most: int) -> Ints:
     """Forward stepwise regression: adds the column that raises R² most, while any does."""
     columns, left = examples - examples.mean(axis=0), targets - targets.mean()
-    least, chosen = LEAST_GAIN * (left @ left), list[int]()
+    least, chosen = MIN_GAIN * (left @ left), list[int]()
     while len(chosen) < most:
         lengths = (columns**2).sum(axis=0)
         gains = (left @ columns) ** 2 / np.where(lengths > 1e-6, lengths, np.inf)

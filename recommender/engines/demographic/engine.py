@@ -28,9 +28,9 @@ from recommender.query import Query
 from recommender.scores import NO_SCORES, Basis, Scores
 
 FEWEST_CUSTOMERS = 20
-MOST_CUSTOMERS = 10_000
-MOST_CATEGORIES = 1_000
-MOST_TRAITS = 300
+MAX_CUSTOMERS = 10_000
+MAX_CATEGORIES = 1_000
+MAX_TRAITS = 300
 DAMPING = 50
 TRAINING_STEPS = 400
 WEIGHT_DECAY = 10
@@ -44,7 +44,7 @@ class DemographicConfig(PreferenceConfig):
         3, ge=0, le=4, description="The most questions a tree asks. 0 ignores demographics."
     )
     leaf: int = Field(
-        10, ge=1, le=MOST_CUSTOMERS, description="The fewest customers in a leaf of a tree."
+        10, ge=1, le=MAX_CUSTOMERS, description="The fewest customers in a leaf of a tree."
     )
     units: int = Field(8, ge=1, le=64, description="The size of the network's hidden layer.")
 
@@ -59,8 +59,8 @@ class Demographic(Engine):
     name = "demographic"
     summary = "The best sellers of the categories that customers with the same profile prefer."
     limit = (
-        f"Learns from a sample of {MOST_CUSTOMERS:,} customers and their {MOST_TRAITS} commonest "
-        f"traits. Past the {MOST_CATEGORIES:,} most preferred categories, a product is judged by "
+        f"Learns from a sample of {MAX_CUSTOMERS:,} customers and their {MAX_TRAITS} commonest "
+        f"traits. Past the {MAX_CATEGORIES:,} most preferred categories, a product is judged by "
         "its parent categories."
     )
 
@@ -88,10 +88,10 @@ class Demographic(Engine):
     @classmethod
     def fit(cls, data: Dataset, config: DemographicConfig, seed: int) -> Self:
         chosen, lattice = data.customer_products(), data.catalogue.lattice
-        sample = np.random.default_rng(seed).permutation(_described(data, chosen))[:MOST_CUSTOMERS]
-        traits, examples = _commonest(data.demographics.customer_traits[sample], MOST_TRAITS)
+        sample = np.random.default_rng(seed).permutation(_described(data, chosen))[:MAX_CUSTOMERS]
+        traits, examples = _commonest(data.demographics.customer_traits[sample], MAX_TRAITS)
         preferred = category_preferences(chosen[sample], lattice, config)
-        categories, targets = _commonest(preferred, MOST_CATEGORIES)
+        categories, targets = _commonest(preferred, MAX_CATEGORIES)
         held = compact(lattice.category_products[categories].T)
         membership = with_values(held, 1 / np.diff(held.indptr)[row_numbers(held)])
         trees = network = None

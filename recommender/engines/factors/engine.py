@@ -32,8 +32,8 @@ WARM_UP = 30
 BLOCKS = 6
 CHAINS = 2
 AXES = 60
-LEAST_RATINGS = 20
-LEAST_RATERS = 3
+MIN_RATINGS = 20
+MIN_RATERS = 3
 
 
 class FactorsConfig(Config):
@@ -70,8 +70,8 @@ class Factors(Engine):
 
     @classmethod
     def unsuited(cls, data: Dataset) -> str | None:
-        enough = data.ratings.nnz >= LEAST_RATINGS
-        return None if enough else f"It needs at least {LEAST_RATINGS} ratings."
+        enough = data.ratings.nnz >= MIN_RATINGS
+        return None if enough else f"It needs at least {MIN_RATINGS} ratings."
 
     @classmethod
     def fit(cls, data: Dataset, config: FactorsConfig, seed: int) -> Self:
@@ -102,7 +102,7 @@ class Factors(Engine):
         products, squares, steadiness, slopes, precision = map(floats, zip(*blocks, strict=True))
         doubt = (squares - products**2).clip(0)
         raters = np.bincount(ratings.indices, minlength=data.n_products)
-        well_known = np.flatnonzero(raters >= min(LEAST_RATERS, raters.max()))
+        well_known = np.flatnonzero(raters >= min(MIN_RATERS, raters.max()))
         products, doubt = (part.transpose(1, 0, 2).copy() for part in (products, doubt))
         learned = products, doubt, steadiness.mean(axis=0), slopes, precision
         return cls(data, config, mean, spread, *learned, axes, well_known)

@@ -18,8 +18,8 @@ from recommender.engines.horting.graph import ROUNDING, Arc, Arcs, Raters, Thres
 from recommender.query import Query
 from recommender.scores import NO_SCORES, Basis, Scores
 
-MOST_ARCS = 20_000_000
-MOST_AUDIENCE_PRODUCTS = 20
+MAX_ARCS = 20_000_000
+MAX_AUDIENCE_PRODUCTS = 20
 PATHS_TRIED, PATHS_SHOWN = 10, 3
 
 
@@ -101,7 +101,7 @@ class Horting(Engine):
         thresholds = Thresholds(*overlap, distance, config.reversed_tolerance * distance)
         raters = Raters.of(ratings, config.predictors)
         askers = int(np.count_nonzero(np.diff(ratings.indptr) >= config.least_common))
-        keep = max(1, min(config.arcs, len(raters.pool), MOST_ARCS // max(askers, 1)))
+        keep = max(1, min(config.arcs, len(raters.pool), MAX_ARCS // max(askers, 1)))
         graph = raters.graph(ratings, thresholds, keep)
         return cls(data, config, thresholds, keep, raters, graph, Baseline.fit(data))
 
@@ -168,7 +168,7 @@ class Horting(Engine):
         """The few products that stand for a long list when its audience is sought."""
         products = np.unique(products)
         counts = np.diff(self.raters.index.indptr)[products]
-        return np.sort(products[top(counts, MOST_AUDIENCE_PRODUCTS)])
+        return np.sort(products[top(counts, MAX_AUDIENCE_PRODUCTS)])
 
     def arc(self, query: Query, predictor: int) -> Step:
         """The map from one of the customers that `related` gave."""

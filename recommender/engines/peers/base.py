@@ -14,10 +14,10 @@ from recommender.engines.peers.vectors import unit
 from recommender.query import Query
 from recommender.scores import Basis, Scores
 
-MOST_CHOICES = 1_000
-MOST_COMPARED = 2_000
+MAX_CHOICES = 1_000
+MAX_COMPARED = 2_000
 TASTE_PERIODS = 6
-LEAST_CLOSENESS = 0.02
+MIN_CLOSENESS = 0.02
 GROUP_WEIGHT = 0.3  # of a peer's closeness; the rest is their own
 
 
@@ -25,12 +25,12 @@ class PeersConfig(Config):
     group_size: int = Field(
         1200,
         ge=1,
-        le=MOST_COMPARED,
+        le=MAX_COMPARED,
         description="The closest groups are taken until they hold this many relevant customers, "
         "or half of all customers.",
     )
     peers: int = Field(
-        400, ge=1, le=MOST_COMPARED, description="How many of those, the closest, get a vote."
+        400, ge=1, le=MAX_COMPARED, description="How many of those, the closest, get a vote."
     )
     half_life: float = Field(
         0,
@@ -57,7 +57,7 @@ class Choices:
     @classmethod
     def of(cls, data: Dataset, config: PeersConfig) -> Self:
         half_life = config.half_life or data.period / 2
-        chosen = best_cells(data.customer_products(half_life), MOST_CHOICES)
+        chosen = best_cells(data.customer_products(half_life), MAX_CHOICES)
         activity = floats(chosen.sum(axis=1))
         return cls(chosen, compact(chosen.T), activity, TASTE_PERIODS * data.period)
 
@@ -106,7 +106,7 @@ class PeerEngine(Engine):
     def audience(self, products: Ints, keywords: Ints) -> Floats:
         """Closeness to the products and their choosers, halved in a group that has none of them."""
         chosen = self.choices.of_products(products)
-        keenest = top(chosen, min(MOST_COMPARED, int(np.count_nonzero(chosen))))
+        keenest = top(chosen, min(MAX_COMPARED, int(np.count_nonzero(chosen))))
         typical = unit(row_sum(self.profiles, keenest, chosen[keenest]))
         described = self.describe(products, np.ones(len(products)), keywords)
         closeness = self.profiles @ unit(typical + described)
@@ -122,10 +122,10 @@ class PeerEngine(Engine):
         chosen = activity if wanted is None else self.choices.of_products(wanted)
         target = self.describe(*liked, query.keywords)
         to_groups = np.append(self.centres @ target, 0)
-        fitness = to_groups * (to_groups > LEAST_CLOSENESS) * np.sqrt(self._relevance(chosen))
+        fitness = to_groups * (to_groups > MIN_CLOSENESS) * np.sqrt(self._relevance(chosen))
         relevant = np.flatnonzero(chosen)
         group = self._gather(relevant[relevant != query.customer], fitness, liked[0])
-        group = group[top(chosen[group], MOST_COMPARED)] if len(group) > MOST_COMPARED else group
+        group = group[top(chosen[group], MAX_COMPARED)] if len(group) > MAX_COMPARED else group
         own, shared = self.profiles[group] @ target, to_groups[self.labels[group]]
         closeness = floats(own + GROUP_WEIGHT * (shared - own)).clip(0, 1)
         say = closeness * activity[group] ** 0.25  # a lapsed peer has little to tell

@@ -33,7 +33,7 @@ from recommender.scores import NO_SCORES, Basis, Scores
 
 PROFILE_PRODUCTS = 300
 CUSTOMERS_PER_CLUSTER = 10
-MOST_ORDERS = 200_000
+MAX_ORDERS = 200_000
 LONGEST_ORDER = 200
 CLUSTERS_SHOWN, DIMENSIONS_SHOWN, ORDERS_SHOWN = 3, 8, 5
 
@@ -174,7 +174,7 @@ def _latest_orders(data: Dataset) -> Sparse:
     ages = events.age[bought[np.unique(keys, return_index=True)[1]]]  # as `order_products` has them
     sizes = np.diff(data.order_products.indptr)
     telling = np.flatnonzero((sizes > 1) & (sizes <= LONGEST_ORDER))
-    return compact(data.order_products[telling[top(-ages[telling], MOST_ORDERS)]])
+    return compact(data.order_products[telling[top(-ages[telling], MAX_ORDERS)]])
 
 
 def _basket(query: Query) -> Ints:

@@ -26,10 +26,10 @@ from recommender.engines.peers.vectors import membership
 
 SAMPLE = 10_000
 CANDIDATES_PER_CLUSTER = 5
-LEAST_DIMENSIONS = 2
+MIN_DIMENSIONS = 2
 POOR_SHARE = 0.1  # of an even cluster's size
 PATIENCE = 4
-MOST_ROUNDS = 12
+MAX_ROUNDS = 12
 OUTLIER_SHARE = 0.1  # of the median member's closeness
 
 
@@ -100,7 +100,7 @@ def choose_dimensions(rows: Sparse, groups: Sparse, dimensions: int) -> Sparse:
     chosen[top(z, groups.shape[0] * dimensions)] = True
     chosen &= z > 1
     for start, stop in pairwise(sums.indptr):
-        chosen[start + top(z[start:stop], LEAST_DIMENSIONS)] = True
+        chosen[start + top(z[start:stop], MIN_DIMENSIONS)] = True
     return unit_rows(sparse(sums.data[chosen], group[chosen], product[chosen], sums.shape))
 
 
@@ -109,7 +109,7 @@ def _climb(rows: Sparse, count: int, dimensions: int, rng: np.random.Generator) 
     candidates = far_apart(rows, CANDIDATES_PER_CLUSTER * count)
     seeds = candidates[:count]
     best, failures = _from_seeds(rows, seeds, dimensions), 0
-    for _ in range(MOST_ROUNDS):
+    for _ in range(MAX_ROUNDS):
         sizes, spare = best.sizes, rng.permutation(np.setdiff1d(candidates, seeds))
         poor = np.flatnonzero(sizes <= max(sizes.min(), POOR_SHARE * sizes.mean()))[: len(spare)]
         if failures == PATIENCE or not len(poor):

@@ -28,7 +28,7 @@ from recommender.kernels import kernel
 Measure = Literal["cosine", "jaccard", "hamming"]
 COSINE, JACCARD, HAMMING = range(3)
 
-MOST_SIGNATURES = 12
+MAX_SIGNATURES = 12
 ORDERS_PER_ENTRY = 16
 LINKED_PRODUCTS = 3_000
 LINKED_LINES = 100_000
@@ -52,7 +52,7 @@ class SignatureTable:
     def of(cls, orders: Sparse, signatures: int = 0, activation: int = 1) -> Self:
         """Within an entry, orders keep their sequence, and the earlier wins a tie."""
         n_orders = orders.shape[0]
-        count = signatures or min(MOST_SIGNATURES, (n_orders // ORDERS_PER_ENTRY).bit_length() + 1)
+        count = signatures or min(MAX_SIGNATURES, (n_orders // ORDERS_PER_ENTRY).bit_length() + 1)
         signature = partition(orders, count)
         cells = row_numbers(orders).astype(np.int64) * count + signature[orders.indices]
         active = np.bincount(cells, minlength=n_orders * count).reshape(-1, count) >= activation

@@ -19,7 +19,7 @@ from recommender.arrays import (
 )
 from recommender.kernels import in_blocks, kernel
 
-MOST_ITEMSETS = 200_000  # of one size
+MAX_ITEMSETS = 200_000  # of one size
 
 
 class TooManyItemsetsError(Exception):
@@ -98,7 +98,7 @@ def _next_level(itemsets: Ints, holders: Sparse, held: Sparse, least: int) -> In
     parts = holders.indptr, holders.indices, held.indptr, held.indices, least
     blocks = in_blocks(lambda start, stop: _extend(joins[start:stop], *parts), len(joins), 8)
     found = np.concatenate(blocks)
-    if len(found) >= MOST_ITEMSETS:
+    if len(found) >= MAX_ITEMSETS:
         raise TooManyItemsetsError
     return found
 
@@ -113,7 +113,7 @@ def _extend(
 ) -> Ints:
     """Counts the later items of the transactions that hold each itemset."""
     size, n_found = itemsets.shape[1], 0
-    found = np.empty((MOST_ITEMSETS, size + 2), np.int32)
+    found = np.empty((MAX_ITEMSETS, size + 2), np.int32)
     counts = np.zeros(len(holder_starts) - 1, np.int32)
     marks = np.zeros(len(starts) - 1, np.int64)
     for row in range(len(itemsets)):
@@ -134,7 +134,7 @@ def _extend(
                     found[n_found, step] = itemsets[row, step]
                 found[n_found, size], found[n_found, size + 1] = item, counts[item]
                 n_found += 1
-                if n_found == MOST_ITEMSETS:
+                if n_found == MAX_ITEMSETS:
                     return found
             counts[item] = 0
     return found[:n_found]

@@ -11,7 +11,7 @@ from recommender.data.dataset import Dataset
 from recommender.data.events import PURCHASE, Scale
 from recommender.engines.base import Config, Engine
 from recommender.engines.rules.apriori import (
-    MOST_ITEMSETS,
+    MAX_ITEMSETS,
     RuleTable,
     TooManyItemsetsError,
     frequent_itemsets,
@@ -20,7 +20,7 @@ from recommender.engines.similarity import row_means
 from recommender.query import Query
 from recommender.scores import Basis, Scores
 
-MOST_RULES = 50_000
+MAX_RULES = 50_000
 FEWEST_TRANSACTIONS = 3  # less is one shopper's whim, whatever share of a small store it is
 BASES = {"order": Basis.TOGETHER, "visit": Basis.NEXT, "customer": Basis.ALSO_CHOSEN}
 
@@ -92,8 +92,8 @@ class Rules(Engine):
     name = "rules"
     summary = "Association rules: products that turn up together in orders, or in histories."
     limit = (
-        f"Past {MOST_ITEMSETS:,} itemsets of one size, the support rises by half until they fit. "
-        f"Past {MOST_RULES:,} rules, each product keeps its best supported ones."
+        f"Past {MAX_ITEMSETS:,} itemsets of one size, the support rises by half until they fit. "
+        f"Past {MAX_RULES:,} rules, each product keeps its best supported ones."
     )
 
     config: RulesConfig
@@ -122,7 +122,7 @@ class Rules(Engine):
                 break
             except TooManyItemsetsError:
                 support *= 1.5
-        table = RuleTable.of(levels, total, config.confidence, config.lift, MOST_RULES)
+        table = RuleTable.of(levels, total, config.confidence, config.lift, MAX_RULES)
         size = len(table.consequent)
         opened_by = sparse(1, table.conditions[:, 0], np.arange(size), (data.n_products, size))
         return cls(data, config, unit, total, table, opened_by)

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from recommender.engines.similarity import NeighboursConfig
 
-MOST_NEIGHBOURS = 500
+MAX_NEIGHBOURS = 500
 
 
 class UserKnnConfig(NeighboursConfig):
@@ -26,7 +26,7 @@ class UserKnnConfig(NeighboursConfig):
     neighbours: int = Field(
         100,
         ge=1,
-        le=MOST_NEIGHBOURS,
+        le=MAX_NEIGHBOURS,
         description="The size of a centre or aggregate neighbourhood.",
     )
     threshold: float = Field(

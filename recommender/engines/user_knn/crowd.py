@@ -19,7 +19,7 @@ from recommender.arrays import (
     top,
 )
 from recommender.engines.similarity import row_sums
-from recommender.engines.user_knn.config import MOST_NEIGHBOURS, UserKnnConfig
+from recommender.engines.user_knn.config import MAX_NEIGHBOURS, UserKnnConfig
 from recommender.engines.user_knn.space import Axes, Space
 
 
@@ -50,7 +50,7 @@ class Crowd:
         config = self.config
         if config.neighbourhood == "threshold":
             passing = int(np.count_nonzero(abs(alike) > config.threshold))
-            best = top(abs(alike), min(passing, MOST_NEIGHBOURS))
+            best = top(abs(alike), min(passing, MAX_NEIGHBOURS))
         else:
             best = top(alike, min(int(np.count_nonzero(alike > 0)), config.neighbours))
         if config.neighbourhood == "aggregate" and len(best):

@@ -15,7 +15,7 @@ from recommender.engines.user_knn.space import Axes
 from recommender.query import Query
 from recommender.scores import Basis, Scores
 
-MOST_MEMBERS = 30_000
+MAX_MEMBERS = 30_000
 
 
 class Circle(NamedTuple):
@@ -37,7 +37,7 @@ class UserKnn(Engine):
     name = "user-knn"
     summary = "What the customers with the most similar ratings or purchases liked."
     limit = (
-        f"Neighbours come from the {MOST_MEMBERS:,} most recently active shoppers. "
+        f"Neighbours come from the {MAX_MEMBERS:,} most recently active shoppers. "
         "An aggregate neighbourhood costs one search for each neighbour."
     )
 
@@ -61,7 +61,7 @@ class UserKnn(Engine):
         np.minimum.at(idle, events.shopper, events.age.astype(np.float64))
 
         def latest(eligible: Ints) -> Ints:
-            return np.sort(eligible[top(-idle[eligible], MOST_MEMBERS)])
+            return np.sort(eligible[top(-idle[eligible], MAX_MEMBERS)])
 
         # One who chose a single product has nothing to add to it.
         rows = latest(np.flatnonzero(np.diff(chosen.indptr) > 1))

@@ -9,7 +9,7 @@ from ninja import Body, Path, Router, Status
 from pydantic import BaseModel, Field
 
 from storefront.api.access import Call
-from storefront.api.fields import MOST_EVENTS, Id, Sent
+from storefront.api.fields import MAX_EVENTS, Id, Sent
 from storefront.api.intake import NativeEvent, customer_pks, take_in
 from storefront.api.lookups import product_pk
 from storefront.api.wire import json_response
@@ -40,7 +40,7 @@ class Click(Sent):
 
 @router.post("/events", response=Recorded)
 def record_events(
-    request: Call, events: Annotated[list[NativeEvent], Body(..., max_length=MOST_EVENTS)]
+    request: Call, events: Annotated[list[NativeEvent], Body(..., max_length=MAX_EVENTS)]
 ) -> HttpResponse:
     """Stores all the events or none. Unknown products and customers are created.
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from storefront.api.access import Call
 from storefront.api.errors import not_found
-from storefront.api.fields import MOST_RECORDS, Id
+from storefront.api.fields import MAX_RECORDS, Id
 from storefront.api.records import CustomerChanges, Deleted, NativeCustomer, Written, by_id
 from storefront.catalogue.models import Store
 from storefront.customers import privacy
@@ -59,7 +59,7 @@ def erase_customer(request: Call, customer_id: Path[Id]) -> Status[None]:
 
 @router.post("/customers", response=WrittenCustomers)
 def upsert_customers(
-    request: Call, customers: Annotated[list[NativeCustomer], Body(..., max_length=MOST_RECORDS)]
+    request: Call, customers: Annotated[list[NativeCustomer], Body(..., max_length=MAX_RECORDS)]
 ) -> WrittenCustomers:
     """Stores all of them or none, except that it passes over those it lists as `erased`."""
     return _write(request.auth.store, by_id(customers, "customer_id"))
@@ -67,7 +67,7 @@ def upsert_customers(
 
 @router.post("/customer-erasures", response=Deleted)
 def erase_customers(
-    request: Call, ids: Annotated[list[Id], Body(..., max_length=MOST_RECORDS)]
+    request: Call, ids: Annotated[list[Id], Body(..., max_length=MAX_RECORDS)]
 ) -> Deleted:
     """Erases the customers with these ids. Unknown ids are passed over."""
     customers = Customer.objects.filter(store=request.auth.store, external_id__in=ids)

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from storefront.api.access import Call
 from storefront.api.errors import not_found
-from storefront.api.fields import MOST_RECORDS, Id
+from storefront.api.fields import MAX_RECORDS, Id
 from storefront.api.records import Deleted, NativeProduct, ProductChanges, Written, by_id
 from storefront.catalogue.models import Product, Store
 from storefront.importing.tally import Tally
@@ -61,7 +61,7 @@ def delete_product(request: Call, product_id: Path[Id]) -> Status[None]:
 
 @router.post("/products", response=Written)
 def upsert_products(
-    request: Call, products: Annotated[list[NativeProduct], Body(..., max_length=MOST_RECORDS)]
+    request: Call, products: Annotated[list[NativeProduct], Body(..., max_length=MAX_RECORDS)]
 ) -> Written:
     """Stores all of them or none."""
     return _write(request.auth.store, by_id(products, "product_id"))
@@ -69,7 +69,7 @@ def upsert_products(
 
 @router.post("/product-deletions", response=Deleted)
 def delete_products(
-    request: Call, ids: Annotated[list[Id], Body(..., max_length=MOST_RECORDS)]
+    request: Call, ids: Annotated[list[Id], Body(..., max_length=MAX_RECORDS)]
 ) -> Deleted:
     """Deletes the products with these ids. Unknown ids are passed over."""
     store = request.auth.store

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 
 from recommender.arrays import ints
 from storefront.api.access import Call
-from storefront.api.fields import MOST_RECORDS, Engine, Id, IdOrBlank, Top, text
+from storefront.api.fields import MAX_RECORDS, Engine, Id, IdOrBlank, Top, text
 from storefront.api.lookups import category_pk, product_pk
 from storefront.api.wire import json_response
 from storefront.campaigns.steering import steered
@@ -61,7 +61,7 @@ class Recommendations(BaseModel):
 
 class Pairs(BaseModel):
     customer: Id
-    product: list[Id] = Field(max_length=MOST_RECORDS)
+    product: list[Id] = Field(max_length=MAX_RECORDS)
     engine: Engine = "auto"
 
 

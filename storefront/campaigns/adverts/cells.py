@@ -6,11 +6,11 @@ Traffic is forecast, and click rates are learnt, for each cell.
 from collections.abc import Iterable
 
 PLACEMENT = "advert"  # in rules, and in the shown log
-MOST_SEGMENTS = 8  # keeps a tag within its column
+MAX_SEGMENTS = 8  # keeps a tag within its column
 
 
 def cell_name(slot: str, standing: str, segments: Iterable[int]) -> str:
-    return ".".join([slot, standing, *map(str, list(segments)[:MOST_SEGMENTS])])
+    return ".".join([slot, standing, *map(str, list(segments)[:MAX_SEGMENTS])])
 
 
 def cell_parts(cell: str) -> tuple[str, str, list[int]]:

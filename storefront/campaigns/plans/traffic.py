@@ -14,7 +14,7 @@ from storefront.campaigns.plans.serving import ANYONE
 from storefront.serving.models import Shown
 from storefront.serving.state import Frame
 
-MOST_CUSTOMERS = 50_000
+MAX_CUSTOMERS = 50_000
 MEMORY = timedelta(days=14)
 HISTORY_IN_LISTS = 200  # what the events' guess weighs against the shown log
 FEWEST_STRANGERS = 0.02
@@ -43,7 +43,7 @@ def forecast(plan: RevenuePlan, frame: Frame) -> Traffic:
     if guessed[1:].any():
         weights[1:] = (weights[1:] + weights[1:].sum() * guessed[1:] / guessed[1:].sum()) / 2
     weights[ANYONE] = max(weights[ANYONE], FEWEST_STRANGERS * weights.sum())
-    kept = np.union1d([ANYONE], top(weights, MOST_CUSTOMERS))
+    kept = np.union1d([ANYONE], top(weights, MAX_CUSTOMERS))
     shares = weights[kept] / weights.sum()
     shares[ANYONE] += 1 - shares.sum()
     if plan.lists_a_day or not counts:

@@ -27,8 +27,8 @@ class FilesField(forms.FileField):
     widget = FilesInput
 
     def clean(self, data: Any, initial: Any = None) -> list["UploadedFile[Any]"]:
-        if len(data) > limits.MOST_FILES:
-            raise ValidationError(f"Upload at most {limits.MOST_FILES} files at a time.")
+        if len(data) > limits.MAX_FILES:
+            raise ValidationError(f"Upload at most {limits.MAX_FILES} files at a time.")
         return [forms.FileField.clean(self, file) for file in data or [None]]
 
 

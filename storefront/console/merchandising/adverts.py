@@ -17,7 +17,7 @@ from storefront.jobs.queue import enqueue
 from storefront.serving.models.rules import Segment, today
 from storefront.serving.state import StoreState
 
-MOST_CREATIVES = 10
+MAX_CREATIVES = 10
 LIVE = "running", "booked"
 STANDINGS = {"guest": "Guests", "new": "New customers", "buyer": "Buyers"}
 
@@ -37,7 +37,7 @@ Creatives = forms.inlineformset_factory(
     can_delete_extra=False,
     min_num=1,
     validate_min=True,
-    max_num=MOST_CREATIVES,
+    max_num=MAX_CREATIVES,
     validate_max=True,
 )
 

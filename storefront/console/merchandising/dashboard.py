@@ -25,7 +25,7 @@ MEASURES = {
     "revenue": "Attributed revenue",
 }
 SUMS = {f"all_{measure}": Sum(measure, default=0) for measure in MEASURES}
-MOST_SERIES = 6
+MAX_SERIES = 6
 OTHERS = "Others"
 
 
@@ -76,7 +76,7 @@ def _charts(tallies: QuerySet[Tally], by: str, days: list[date]) -> tuple[list[s
     clicks = Counter[str]()
     for row in rows:
         clicks[row[by]] += row["all_clicks"]
-    leading = sorted(clicks, key=lambda name: (-clicks[name], name))[:MOST_SERIES]
+    leading = sorted(clicks, key=lambda name: (-clicks[name], name))[:MAX_SERIES]
     titles = {
         name: PLACEMENT_TITLES.get(name, name) if by == "placement" else name for name in leading
     }

@@ -16,8 +16,8 @@ from storefront.console.pickers import ProductsField
 from storefront.serving.models.rules import today
 from storefront.serving.state import StoreState
 
-MOST_PRODUCTS = 300
-MOST_SHOWINGS = 2_000_000_000
+MAX_PRODUCTS = 300
+MAX_SHOWINGS = 2_000_000_000
 FEW_SALES = 100
 
 
@@ -27,7 +27,7 @@ def _showings(label: str, initial: int | None = None, **options: Any) -> forms.I
         initial=initial,
         required=False,
         min_value=0,
-        max_value=MOST_SHOWINGS,
+        max_value=MAX_SHOWINGS,
         **options,
     )
 
@@ -74,8 +74,8 @@ class PlanForm(Sheet):
         given = self.cleaned_data
         listed = given["saved_list"].products.all() if given.get("saved_list") else ()
         self.chosen = list(dict.fromkeys([*given.get("products", ()), *listed]))
-        if len(self.chosen) > MOST_PRODUCTS:
-            self.add_error("products", f"A plan promotes at most {MOST_PRODUCTS} products.")
+        if len(self.chosen) > MAX_PRODUCTS:
+            self.add_error("products", f"A plan promotes at most {MAX_PRODUCTS} products.")
         for suffix in ("", *self.quotas):
             most = given.get(f"maximum{suffix}")
             if most is not None and most < (given.get(f"minimum{suffix}") or 0):

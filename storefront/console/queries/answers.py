@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from recommender.arrays import NO_INTS, Ints
-from recommender.engines.horting.engine import MOST_AUDIENCE_PRODUCTS, Horting
+from recommender.engines.horting.engine import MAX_AUDIENCE_PRODUCTS, Horting
 from recommender.engines.peers.base import PeerEngine
 from recommender.query import Query
 from recommender.scores import Basis
@@ -134,8 +134,8 @@ def _explain_audience(result: Result, model: Model, products: Ints) -> None:
     """Shows the paths for the product that suits each customer best."""
     engine, frame = model.engine, model.frame
     assert isinstance(engine, Horting)
-    if len(products) > MOST_AUDIENCE_PRODUCTS:
-        result.notes.append(f"The {MOST_AUDIENCE_PRODUCTS} most rated stand for these products.")
+    if len(products) > MAX_AUDIENCE_PRODUCTS:
+        result.notes.append(f"The {MAX_AUDIENCE_PRODUCTS} most rated stand for these products.")
     products = engine.most_rated(products)
     for match, grounds in result.customers if len(products) else ():
         query = Query.of_customer(frame.data, frame.customer(match.customer.pk))

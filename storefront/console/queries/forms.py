@@ -21,8 +21,8 @@ from storefront.console.pickers import (
 from storefront.console.queries.lists import ALL, Marked, shortlists
 from storefront.serving.state import StoreState
 
-MOST_ROWS = 100
-MOST_ASSOCIATED = 200
+MAX_ROWS = 100
+MAX_ASSOCIATED = 200
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class QueryForm(StoreForm, forms.Form):
     )
     customer = CustomerField(required=False)
     context = CategoryField(required=False)
-    length = forms.IntegerField(min_value=1, max_value=MOST_ROWS, label="List length")
+    length = forms.IntegerField(min_value=1, max_value=MAX_ROWS, label="List length")
     repeats = forms.BooleanField(required=False, label="Also what they have bought or rated")
     engine = forms.ChoiceField()
     rules = forms.BooleanField(required=False, label="Apply the store's rules, as the shop does")
@@ -136,8 +136,8 @@ class Figure3Form(QueryForm):
     def clean(self) -> None:
         super().clean()
         associated = not self.errors and self.cleaned_data["query"] == "associated"
-        if associated and len(self.chosen or ()) > MOST_ASSOCIATED:
-            self.add_error("products", f"This query takes at most {MOST_ASSOCIATED} products.")
+        if associated and len(self.chosen or ()) > MAX_ASSOCIATED:
+            self.add_error("products", f"This query takes at most {MAX_ASSOCIATED} products.")
 
     def whole_lists(self) -> list[Ints]:
         shelf, categories = self.state.shelf, self.cleaned_data["categories"]

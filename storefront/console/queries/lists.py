@@ -8,8 +8,8 @@ from recommender.arrays import NO_INTS, Ints, ints, row, top
 from storefront.serving.state import StoreState
 
 ALL = "|all"  # no id holds a bar
-MOST_LISTS = 24
-MOST_LISTED = 800
+MAX_LISTS = 24
+MAX_LISTED = 800
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def shortlists(state: StoreState) -> list[Shortlist]:
     """The largest top categories, and a last list of whatever they leave out."""
     shelf, lattice = state.shelf, state.shelf.lattice
     tops = np.flatnonzero(np.diff(lattice.parents.indptr) == 0)
-    tops = tops[top(np.diff(lattice.category_products.indptr)[tops], MOST_LISTS)]
+    tops = tops[top(np.diff(lattice.category_products.indptr)[tops], MAX_LISTS)]
     members = lattice.category_products[tops]
     alone = np.bincount(members.indices, minlength=len(shelf)) == 1
     tops = tops[np.argsort(members @ alone == 0, kind="stable")]  # cross-cutting ones go last
@@ -59,6 +59,6 @@ def shortlists(state: StoreState) -> list[Shortlist]:
     events = state.frame.to_shelf[state.frame.data.events.product] if state.frame else NO_INTS
     counts = np.bincount(events[events >= 0], minlength=len(shelf))
     return [
-        Shortlist(f"list-{key}", title, held, held[top(counts[held], MOST_LISTED // len(groups))])
+        Shortlist(f"list-{key}", title, held, held[top(counts[held], MAX_LISTED // len(groups))])
         for key, title, held in groups
     ]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import nh3
 
 from storefront.importing.cells import tidy
-from storefront.importing.kinds import MOST_UNITS, Kind, parse_id
+from storefront.importing.kinds import MAX_UNITS, Kind, parse_id
 from storefront.importing.writers.records import Record
 
 BREAKS = set(
@@ -40,7 +40,7 @@ def combined(variants: Sequence[Variant]) -> Record:
     priced = [variant for variant in variants if variant.price is not None]
     cheapest = min(priced, key=lambda variant: variant.price or 0, default=variants[0])
     stocks = [variant.stock for variant in variants if variant.stock is not None]
-    left = min(sum(stock for stock in stocks if stock > 0), MOST_UNITS)
+    left = min(sum(stock for stock in stocks if stock > 0), MAX_UNITS)
     return {
         "price": cheapest.price,
         "cost": cheapest.cost,

@@ -8,7 +8,7 @@ from storefront.importing.readers import native
 from storefront.importing.sheet import Sheet
 
 NO_GENRE = "(no genres listed)"
-MOST_TAGS = 20
+MAX_TAGS = 20
 
 
 def movies(sheet: Sheet) -> Batch:
@@ -26,7 +26,7 @@ def tags(sheet: Sheet) -> Batch:
     for _, film, tag in rows.iter_rows():
         uses[film][tag] += 1
     films = {
-        film: {"attributes": {"tags": ", ".join(tag for tag, _ in used.most_common(MOST_TAGS))}}
+        film: {"attributes": {"tags": ", ".join(tag for tag, _ in used.most_common(MAX_TAGS))}}
         for film, used in uses.items()
     }
     return Batch(sheet.report, products=films)

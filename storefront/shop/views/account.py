@@ -15,7 +15,7 @@ from storefront.shop.page import Page
 from storefront.shop.stars import stars_of
 from storefront.shop.visit import Visit
 
-MOST_LISTED = 30
+MAX_LISTED = 30
 
 
 @shop_view
@@ -35,7 +35,7 @@ def account(visit: Visit, customer: Customer) -> HttpResponse:
         verdicts=_verdicts(visit, customer),
         views=events.filter(kind=Event.Kind.VIEW).count(),
         purchases=events.filter(kind=Event.Kind.PURCHASE).count(),
-        orders=[] if customer.simulated else customer.order_set.order_by("-pk")[:MOST_LISTED],
+        orders=[] if customer.simulated else customer.order_set.order_by("-pk")[:MAX_LISTED],
     )
 
 
@@ -87,9 +87,9 @@ def _verdicts(visit: Visit, customer: Customer) -> list[dict[str, object]]:
     """Their latest word on each product, newest first. A dislike has no stars."""
     said = customer.event_set.filter(kind__gte=Event.Kind.RATING).order_by("-pk")
     latest = dict[int, float | None]()
-    for product_pk, value in said.values_list("product", "value")[: 4 * MOST_LISTED]:
+    for product_pk, value in said.values_list("product", "value")[: 4 * MAX_LISTED]:
         latest.setdefault(product_pk, value)
     scale = visit.store.scale
     stars = {pk: f"{stars_of(v, scale):.2g}" for pk, v in latest.items() if v is not None}
-    wares = visit.front.wares.get(list(latest)[:MOST_LISTED])
+    wares = visit.front.wares.get(list(latest)[:MAX_LISTED])
     return [{"ware": ware, "stars": stars.get(ware.pk)} for ware in wares]

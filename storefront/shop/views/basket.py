@@ -27,9 +27,9 @@ class CheckoutForm(forms.Form):
 
 def read_quantity(text: str, least: int) -> int:
     try:
-        return int(forms.IntegerField(min_value=least, max_value=baskets.MOST_OF_ONE).clean(text))
+        return int(forms.IntegerField(min_value=least, max_value=baskets.MAX_OF_ONE).clean(text))
     except ValidationError:
-        most = baskets.MOST_OF_ONE
+        most = baskets.MAX_OF_ONE
         raise ValidationError(f"A quantity is a whole number from {least} to {most}.") from None
 
 

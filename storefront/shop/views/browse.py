@@ -13,7 +13,7 @@ from storefront.shop.page import Page
 from storefront.shop.search import LONGEST_QUERY, search
 from storefront.shop.visit import Visit
 
-MOST_CHIPS = 24
+MAX_CHIPS = 24
 FITS_AT_A_GLANCE = 12
 CATEGORIES_PER_PAGE = 60
 SUGGESTED_PRODUCTS = 6
@@ -24,7 +24,7 @@ SUGGESTED_CATEGORIES = 3
 def everything(visit: Visit) -> HttpResponse:
     page, form = Page(visit), ListingForm(visit.request.GET, visit.front)
     listing = _listing(page, form, visit.front.offered)
-    chips = visit.front.aisles.departments[:MOST_CHIPS]
+    chips = visit.front.aisles.departments[:MAX_CHIPS]
     return page.render("listing.html", title="All products", chips=chips, **listing)
 
 
@@ -45,8 +45,8 @@ def category(visit: Visit, pk: int) -> HttpResponse:
         "listing.html",
         title=aisle.name,
         trail=aisles.trail(aisle)[:-1],
-        chips=aisle.children[:MOST_CHIPS],
-        more_chips=len(aisle.children) > MOST_CHIPS and aisle.path,
+        chips=aisle.children[:MAX_CHIPS],
+        more_chips=len(aisle.children) > MAX_CHIPS and aisle.path,
         picks=picks,
         advert=advert,
         **listing,

@@ -9,7 +9,7 @@ from storefront.shop.page import Page
 from storefront.shop.visit import Visit
 from storefront.shop.wares import Ware
 
-MOST_PERSONAS = 24
+MAX_PERSONAS = 24
 PURCHASES_SHOWN = 4
 
 
@@ -21,7 +21,7 @@ def shop_as(visit: Visit) -> HttpResponse:
     if visit.request.method != "POST":
         if not visit.store.is_demo:
             raise Http404
-        personas = simulated.exclude(persona="").order_by("pk")[:MOST_PERSONAS]
+        personas = simulated.exclude(persona="").order_by("pk")[:MAX_PERSONAS]
         return Page(visit).render("shop_as.html", personas=[_described(visit, p) for p in personas])
     wanted = visit.request.POST.get("customer", "")
     customer = simulated.filter(external_id=wanted).first() if wanted.isprintable() else None

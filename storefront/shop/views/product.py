@@ -15,7 +15,7 @@ from storefront.shop.visit import Visit
 from storefront.shop.wares import Ware
 
 SHOWN_KEY = re.compile("[0-9a-f]{23}")
-MOST_DETAILS = 24
+MAX_DETAILS = 24
 
 
 def on_show(wares: list[Ware]) -> Ware:
@@ -58,7 +58,7 @@ def product(visit: Visit, product_id: str) -> HttpResponse:
         average=page.cards.average(ware),
         raters=f"{raters:,} rating{'s' * (raters > 1)}",
         verdict=page.cards.verdict(ware) if visit.who.personalised else "",
-        details=definitions(_details(ware)[:MOST_DETAILS]),
+        details=definitions(_details(ware)[:MAX_DETAILS]),
     )
 
 

@@ -10,9 +10,9 @@ from storefront.shop.interests import aisles_named, interests_of, keep_interests
 from storefront.shop.page import Page
 from storefront.shop.visit import Visit
 
-MOST_GROUPS = 8
-MOST_IN_GROUP = 14
-MOST_UNGROUPED = 24
+MAX_GROUPS = 8
+MAX_IN_GROUP = 14
+MAX_UNGROUPED = 24
 TO_RATE = 12
 
 
@@ -49,11 +49,11 @@ def ratings(visit: Visit) -> HttpResponse:
 def _groups(departments: list[Aisle], ticked: list[Aisle]) -> list[tuple[str, list[Aisle]]]:
     """Each department's largest categories, once each. What is ticked is always offered."""
     groups, offered = list[tuple[str, list[Aisle]]](), set[Aisle]()
-    for department in [d for d in departments if d.children][:MOST_GROUPS]:
-        if fresh := [a for a in department.children if a not in offered][:MOST_IN_GROUP]:
+    for department in [d for d in departments if d.children][:MAX_GROUPS]:
+        if fresh := [a for a in department.children if a not in offered][:MAX_IN_GROUP]:
             groups.append((department.name, fresh))
             offered.update(fresh)
-    flat = [d for d in departments if not d.children][:MOST_UNGROUPED]
+    flat = [d for d in departments if not d.children][:MAX_UNGROUPED]
     if rest := [aisle for aisle in dict.fromkeys([*flat, *ticked]) if aisle not in offered]:
         groups.append(("More" if groups else "Categories", rest))
     return groups

@@ -157,7 +157,7 @@ def test_every_option_finds_a_newcomers_taste(measure, neighbourhood, method, di
 
 
 def test_neighbours_come_from_the_latest_shoppers_past_the_limit(monkeypatch):
-    monkeypatch.setattr(user_knn, "MOST_MEMBERS", 2)
+    monkeypatch.setattr(user_knn, "MAX_MEMBERS", 2)
     data = dataset([event(c, p, age=10 - c) for c in range(5) for p in (0, 1, 2 + c)])
     assert sorted(fit("user-knn", data).related(Query.of_customer(data, 0))[0]) == [3, 4]
 

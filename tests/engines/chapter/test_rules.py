@@ -99,7 +99,7 @@ def test_too_many_itemsets_raise_the_support():
 
 
 def test_too_many_rules_leave_each_product_its_best(monkeypatch):
-    monkeypatch.setattr(rules, "MOST_RULES", 6)
+    monkeypatch.setattr(rules, "MAX_RULES", 6)
     engine = fit("rules", orders([[0, 1, 2, 3]] * 9 + [[4, 5]] * 3))
     assert best(engine, Query(basket=ints([4]))) == [5]
     assert len(engine.table.count) == 6

@@ -10,12 +10,12 @@ from recommender.engines.similarity import Neighbourhood
 from storefront.console.lab.pictures.drawing import LETTER, ROW, Drawing, counted, percent
 from storefront.console.lab.pictures.names import Names
 
-MOST_BARS, MOST_NEIGHBOURS, MOST_RULES = 12, 8, 3
+MAX_BARS, MAX_NEIGHBOURS, MAX_RULES = 12, 8, 3
 NODE, LEVEL, LEAF = 190, 240, 58
 
 
 def bars(evidence: Contributions, names: Names) -> Drawing | None:
-    strongest = sorted(evidence.parts, key=lambda part: -abs(part.weight))[:MOST_BARS]
+    strongest = sorted(evidence.parts, key=lambda part: -abs(part.weight))[:MAX_BARS]
     strongest = [part for part in strongest if abs(part.weight) >= abs(strongest[0].weight) / 100]
     if not (parts := sorted(strongest, key=lambda part: -part.weight)):
         return None
@@ -46,7 +46,7 @@ def neighbours(evidence: Neighbourhood, names: Names) -> Drawing | None:
     else:
         named, centre = {number: names.product(number) for number in numbers}, names.suggestion
         title, which = "Its neighbours among the shopper's products", "products are linked to it"
-    if not (shown := [one for one in evidence.neighbours if one.number in named][:MOST_NEIGHBOURS]):
+    if not (shown := [one for one in evidence.neighbours if one.number in named][:MAX_NEIGHBOURS]):
         return None
     rated = evidence.rating is not None
     caption = (
@@ -72,7 +72,7 @@ def neighbours(evidence: Neighbourhood, names: Names) -> Drawing | None:
 
 
 def rules(evidence: FiredRules, names: Names) -> Drawing:
-    shown, unit = evidence.rules[:MOST_RULES], evidence.unit
+    shown, unit = evidence.rules[:MAX_RULES], evidence.unit
     heights = [37 * len(rule.conditions) + 3 * ROW + 28 for rule in shown]
     drawing = Drawing(
         "The rules that lead to it",

@@ -7,14 +7,14 @@ from recommender.engines.horting.evidence import HortingPaths, Step
 from storefront.console.lab.pictures.drawing import Drawing, counted
 from storefront.console.lab.pictures.names import Names
 
-MOST_PATHS = 3
+MAX_PATHS = 3
 NODE, ARC, PLOT, HEIGHT = 140, 160, 84, 156
 
 
 def paths(evidence: HortingPaths, names: Names) -> Drawing | None:
     people = names.customers(step.customer for path in evidence.paths for step in path.steps)
     shown = [path for path in evidence.paths if all(s.customer in people for s in path.steps)]
-    if not (shown := shown[:MOST_PATHS]):
+    if not (shown := shown[:MAX_PATHS]):
         return None
     drawing = Drawing(
         "Shortest paths to a rater",

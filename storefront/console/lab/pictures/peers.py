@@ -4,14 +4,14 @@ from recommender.engines.peers.evidence import BranchEvidence, ClusterEvidence
 from storefront.console.lab.pictures.drawing import ROW, Drawing, counted, percent
 from storefront.console.lab.pictures.names import Names
 
-MOST_CLUSTERS, MOST_DIMENSIONS = 3, 5
-MOST_ORDERS, MOST_PRODUCTS = 6, 10
+MAX_CLUSTERS, MAX_DIMENSIONS = 3, 5
+MAX_ORDERS, MAX_PRODUCTS = 6, 10
 
 
 def clusters(evidence: ClusterEvidence, names: Names) -> Drawing | None:
-    if not (shown := evidence.clusters[:MOST_CLUSTERS]):
+    if not (shown := evidence.clusters[:MAX_CLUSTERS]):
         return None
-    height = ROW * (MOST_DIMENSIONS + 1)
+    height = ROW * (MAX_DIMENSIONS + 1)
     drawing = Drawing(
         "The closest clusters, and the products that define them",
         f"{_peers(evidence)} A bar is the share of the cluster who chose a product, and × says "
@@ -27,7 +27,7 @@ def clusters(evidence: ClusterEvidence, names: Names) -> Drawing | None:
         drawing.text(62, y + 44, f"{cluster.size:,}", "middle strong")
         drawing.text(62, y + 98, f"Cluster {cluster.number + 1}", "middle strong")
         drawing.text(62, y + 115, f"closeness {cluster.closeness:.2f}", "middle faint")
-        for row, dimension in enumerate(cluster.dimensions[:MOST_DIMENSIONS]):
+        for row, dimension in enumerate(cluster.dimensions[:MAX_DIMENSIONS]):
             line = y + 12 + ROW * row
             drawing.curve(62 + radius, y + 44, 146, line)
             drawing.text(152, line, names.product(dimension.product), room=205)
@@ -37,10 +37,10 @@ def clusters(evidence: ClusterEvidence, names: Names) -> Drawing | None:
 
 
 def closest_orders(evidence: ClusterEvidence, names: Names) -> Drawing | None:
-    if not (orders := evidence.orders[:MOST_ORDERS]):
+    if not (orders := evidence.orders[:MAX_ORDERS]):
         return None
     matches = {product: sum(product in o.shared for o in orders) for product in evidence.basket}
-    basket = sorted(matches, key=lambda product: -matches[product])[:MOST_PRODUCTS]
+    basket = sorted(matches, key=lambda product: -matches[product])[:MAX_PRODUCTS]
     rows = [*(product for product in basket if product != names.suggested), names.suggested]
     drawing = Drawing(
         "The closest past orders",
