@@ -11,17 +11,17 @@ from recommender.arrays import NO_FLOATS, NO_INTS, Floats, Ints, Mask, floats, i
 from recommender.data.events import Scale
 
 
-class Basis(IntEnum):
-    """The kind of evidence behind a score. Where one names a product, `Scores.because` holds it."""
+class ReasonType(IntEnum):
+    """The kind of evidence behind a score. Some name a product: `Scores.source_item`."""
 
     POPULAR = 0
     NEW = 1
     TASTE = 2  # customers whose ratings predict this one's rated it well
     PEERS = 3  # customers who shop like this one chose it
-    ALSO_CHOSEN = 4  # by people who chose `because`
-    TOGETHER = 5  # in the same orders as `because`
-    NEXT = 6  # in the same visits as `because`
-    ALIKE = 7  # described like `because`, or like what they chose before
+    ALSO_CHOSEN = 4  # by people who chose `source_item`
+    TOGETHER = 5  # in the same orders as `source_item`
+    NEXT = 6  # in the same visits as `source_item`
+    ALIKE = 7  # described like `source_item`, or like what they chose before
     AGAIN = 8  # they bought it before
     DEMOGRAPHIC = 9
     SEEN = 10  # they looked at it before
@@ -37,8 +37,8 @@ class Scores:
 
     products: Ints
     values: Floats  # from 0 to 1; higher is better
-    basis: Ints  # int8
-    because: Ints  # a product of the query, or -1
+    reason_type: Ints  # int8
+    source_item: Ints  # a product of the query, or -1
     ratings: Floats  # the projected rating, or NaN
 
     @classmethod
@@ -46,29 +46,34 @@ class Scores:
         cls,
         products: ArrayLike,
         values: ArrayLike,
-        basis: ArrayLike,
-        because: ArrayLike = -1,
+        reason_type: ArrayLike,
+        source_item: ArrayLike = -1,
         ratings: ArrayLike = np.nan,
     ) -> Self:
-        """A single basis, cause or rating stands for all the products."""
+        """A single reason type, source item or rating stands for all the products."""
         products = ints(products)
         size = len(products)
         return cls(
             products,
             floats(values),
-            np.full(size, basis, np.int8),
-            np.full(size, because, np.int32),
+            np.full(size, reason_type, np.int8),
+            np.full(size, source_item, np.int32),
             np.full(size, ratings, np.float32),
         )
 
     @classmethod
     def of_ratings(
-        cls, products: Ints, ratings: Floats, scale: Scale, basis: Basis, because: ArrayLike = -1
+        cls,
+        products: Ints,
+        ratings: Floats,
+        scale: Scale,
+        reason_type: ReasonType,
+        source_item: ArrayLike = -1,
     ) -> Self:
         """Ranks by projected rating, and abstains where that is NaN."""
         low, high = scale
         ratings = np.clip(ratings, low, high)
-        scores = cls.of(products, (ratings - low) / (high - low), basis, because, ratings)
+        scores = cls.of(products, (ratings - low) / (high - low), reason_type, source_item, ratings)
         return scores[np.isfinite(ratings)]
 
     def __len__(self) -> int:
@@ -82,4 +87,4 @@ class Scores:
         return type(self)(*map(np.concatenate, pairs))
 
 
-NO_SCORES = Scores.of(NO_INTS, NO_FLOATS, Basis.POPULAR)
+NO_SCORES = Scores.of(NO_INTS, NO_FLOATS, ReasonType.POPULAR)

@@ -74,8 +74,8 @@ class Advice:
     """One engine's view of a shortlist."""
 
     standing: Floats  # in standard deviations; where it abstains, as its worst
-    basis: Ints
-    because: Ints
+    reason_type: Ints
+    source_item: Ints
 
     @classmethod
     def of(cls, engine: Engine, query: Query, products: Ints) -> Self:
@@ -86,7 +86,7 @@ class Advice:
             return cls(floats(np.zeros(len(at))), at, at)
         values = np.where(at >= 0, scores.values[at], scores.values[at[at >= 0]].min())
         standing = ((values - values.mean()) / (values.std() + 1e-9)).clip(-3, 3)
-        return cls(floats(standing), scores.basis[at], scores.because[at])
+        return cls(floats(standing), scores.reason_type[at], scores.source_item[at])
 
     def applied(self, scores: Scores, weight: float) -> Scores:
         """Multiplies each product's odds. An adviser that lifts one by much becomes its reason."""
@@ -96,6 +96,6 @@ class Advice:
         return Scores.of(
             scores.products,
             raised / (raised + 1 - scores.values),
-            np.where(decisive, self.basis, scores.basis),
-            np.where(decisive, self.because, scores.because),
+            np.where(decisive, self.reason_type, scores.reason_type),
+            np.where(decisive, self.source_item, scores.source_item),
         )

@@ -6,35 +6,37 @@ from recommender.analyzer.features import BY_CATEGORY, CATEGORY, N_SOURCES, Shor
 from recommender.analyzer.signals import MEANINGS, NAMES_PRODUCT, Heard, Signal, Signals
 from recommender.arrays import Floats, Ints, Mask, floats, ints
 from recommender.kernels import kernel
-from recommender.scores import Basis
+from recommender.scores import ReasonType
 
 # By source. The last entry is for a product that no source knows.
-BASES = np.array([*(MEANINGS[each].basis for each in Signal), Basis.CATEGORY, Basis.NEW], np.int8)
+REASON_TYPES = np.array(
+    [*(MEANINGS[each].reason_type for each in Signal), ReasonType.CATEGORY, ReasonType.NEW], np.int8
+)
 NAMING = np.array([*NAMES_PRODUCT, False, False])
 NAMING_SIGNAL = ints(np.where(NAMING, np.arange(N_SOURCES + 1), -1))
 # Popularity lifts every list, so it is the reason only where it far outweighs what is personal.
 EMPHASIS = np.where(np.arange(N_SOURCES) == Signal.POPULAR, 0.25, 1)[:, None]
 # A source stands for the sum of its kind. Within a kind, one that names a product goes first.
-SAME_KIND = BASES[:-1, None] == BASES[:-1]
+SAME_KIND = REASON_TYPES[:-1, None] == REASON_TYPES[:-1]
 STANDING = floats(EMPHASIS * (SAME_KIND * (1 + NAMING[:-1] / 50) + np.eye(N_SOURCES) / 100))
 _CHOSEN_FROM = floats([0, 0, 1, 0, 1])  # the category features that count liked or viewed products
 
 
 def grounds(signals: Signals, heard: Heard, found: Shortlist, parts: Floats) -> tuple[Ints, Ints]:
-    """Each product's basis and cause. A source that knows nothing of it is never its reason."""
+    """Each product's reason type and source item, from a signal that knows the product."""
     category = signals.facts.category
     listed = category.take(found.products) < len(signals.data.catalogue.lattice.paths)
     chosen_from = (found.features[:, BY_CATEGORY] @ _CHOSEN_FROM > 0) & listed
     sources = _leading_sources(found.features, chosen_from, parts, STANDING)
-    basis = BASES.take(sources)
-    basis[basis == int(Basis.NEXT)] = signals.sequence.basis
-    because = heard.tally.givers(found.rows, NAMING_SIGNAL.take(sources))
+    reason_type = REASON_TYPES.take(sources)
+    reason_type[reason_type == int(ReasonType.NEXT)] = signals.sequence.reason_type
+    source_item = heard.tally.givers(found.rows, NAMING_SIGNAL.take(sources))
     if (by_category := sources == CATEGORY).any():
         chosen = np.concatenate([heard.liked[np.argsort(heard.liking)], heard.trail])
         strongest = np.full(len(signals.facts.category_share), -1, np.int32)
         strongest[category[chosen]] = chosen
-        because[by_category] = strongest[category[found.products[by_category]]]
-    return basis, because
+        source_item[by_category] = strongest[category[found.products[by_category]]]
+    return reason_type, source_item
 
 
 @kernel

@@ -22,7 +22,7 @@ from recommender.engines.evidence import Contributions, Part
 from recommender.engines.factors.engine import Factors, FactorsConfig
 from recommender.evaluation.cases import Situation
 from recommender.query import Query
-from recommender.scores import NO_SCORES, Basis, Scores
+from recommender.scores import NO_SCORES, ReasonType, Scores
 
 RELATED_CUSTOMERS = 1_000
 UNLEARNED = Verdict("Learning is off.")
@@ -65,14 +65,16 @@ class Auto(Engine):
         if not (query.in_visit or len(query.history) or len(query.traits) or len(query.keywords)):
             return NO_SCORES
         heard, found, values, parts = self._weigh(query)
-        basis, because = grounds(self.signals, heard, found, parts)
-        scores = Scores.of(found.products, values, basis, because)
+        reason_type, source_item = grounds(self.signals, heard, found, parts)
+        scores = Scores.of(found.products, values, reason_type, source_item)
         scores = self.advisers.advise(query, scores, self.config)
         if not len(found.rest):
             return scores
         below = scores.values.min() * found.rest_fixed / (1 + found.rest_fixed)
-        basis = np.where(self.signals.facts.popularity[found.rest] > 0, Basis.POPULAR, Basis.NEW)
-        return scores.followed_by(Scores.of(found.rest, below, basis))
+        reason_type = np.where(
+            self.signals.facts.popularity[found.rest] > 0, ReasonType.POPULAR, ReasonType.NEW
+        )
+        return scores.followed_by(Scores.of(found.rest, below, reason_type))
 
     def predict(self, query: Query, products: Ints) -> Floats:
         if self.factors is None:

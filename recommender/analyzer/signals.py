@@ -28,7 +28,7 @@ from recommender.engines.lookalikes import Lookalikes
 from recommender.engines.neighbours import best_cells, best_products
 from recommender.engines.sequence import Sequence, SequenceConfig
 from recommender.query import Query
-from recommender.scores import Basis
+from recommender.scores import ReasonType
 
 MAX_LIKED = 250
 PEERS = 80
@@ -65,34 +65,34 @@ class Signal(IntEnum):
 
 class Meaning(NamedTuple):
     engine: str  # the engine or method that it comes from
-    basis: Basis
+    reason_type: ReasonType
     weight: float  # in the fixed blend
     names_product: bool = True
 
 
 MEANINGS = {
-    Signal.POPULAR: Meaning("best-sellers", Basis.POPULAR, 0.5, False),
-    Signal.AGAIN: Meaning("buy-again", Basis.AGAIN, 6, False),
-    Signal.SEEN: Meaning("own views", Basis.SEEN, 0.3, False),
-    Signal.LASTING: Meaning("linear", Basis.ALSO_CHOSEN, 0.4),
-    Signal.RECENT: Meaning("linear", Basis.ALSO_CHOSEN, 0.6),
-    Signal.RECENT_FROM_LATEST: Meaning("linear", Basis.ALSO_CHOSEN, 0.3),
-    Signal.SESSIONS_FROM_LATEST: Meaning("linear", Basis.ALSO_CHOSEN, 0.2),
-    Signal.PEERS_LATELY: Meaning("customer neighbours", Basis.PEERS, 0.4, False),
-    Signal.PEERS_EVER: Meaning("customer neighbours", Basis.PEERS, 0.1, False),
-    Signal.TEXT: Meaning("content", Basis.ALIKE, 0.2),
-    Signal.TRAITS: Meaning("demographics", Basis.DEMOGRAPHIC, 0.15, False),
-    Signal.ORDERS: Meaning("linear", Basis.TOGETHER, 7),  # a basket wants companions
-    Signal.SESSIONS: Meaning("linear", Basis.NEXT, 1),
-    Signal.SESSIONS_FROM_LAST: Meaning("linear", Basis.NEXT, 0.3),
-    Signal.RECENT_FROM_VISIT: Meaning("linear", Basis.ALSO_CHOSEN, 0.6),
-    Signal.AFTER: Meaning("sequence", Basis.NEXT, 1),
-    Signal.AFTER_LAST: Meaning("sequence", Basis.NEXT, 0.3),
-    Signal.BEFORE: Meaning("sequence", Basis.NEXT, 0.3),
-    Signal.SIMILAR_VISITS: Meaning("sequence", Basis.NEXT, 0.6, False),
-    Signal.TEXT_FROM_VISIT: Meaning("content", Basis.ALIKE, 0.5),
-    Signal.TEXT_FROM_LAST: Meaning("content", Basis.ALIKE, 0.1),
-    Signal.KEYWORDS: Meaning("keywords", Basis.KEYWORDS, 3, False),
+    Signal.POPULAR: Meaning("best-sellers", ReasonType.POPULAR, 0.5, False),
+    Signal.AGAIN: Meaning("buy-again", ReasonType.AGAIN, 6, False),
+    Signal.SEEN: Meaning("own views", ReasonType.SEEN, 0.3, False),
+    Signal.LASTING: Meaning("linear", ReasonType.ALSO_CHOSEN, 0.4),
+    Signal.RECENT: Meaning("linear", ReasonType.ALSO_CHOSEN, 0.6),
+    Signal.RECENT_FROM_LATEST: Meaning("linear", ReasonType.ALSO_CHOSEN, 0.3),
+    Signal.SESSIONS_FROM_LATEST: Meaning("linear", ReasonType.ALSO_CHOSEN, 0.2),
+    Signal.PEERS_LATELY: Meaning("customer neighbours", ReasonType.PEERS, 0.4, False),
+    Signal.PEERS_EVER: Meaning("customer neighbours", ReasonType.PEERS, 0.1, False),
+    Signal.TEXT: Meaning("content", ReasonType.ALIKE, 0.2),
+    Signal.TRAITS: Meaning("demographics", ReasonType.DEMOGRAPHIC, 0.15, False),
+    Signal.ORDERS: Meaning("linear", ReasonType.TOGETHER, 7),  # a basket wants companions
+    Signal.SESSIONS: Meaning("linear", ReasonType.NEXT, 1),
+    Signal.SESSIONS_FROM_LAST: Meaning("linear", ReasonType.NEXT, 0.3),
+    Signal.RECENT_FROM_VISIT: Meaning("linear", ReasonType.ALSO_CHOSEN, 0.6),
+    Signal.AFTER: Meaning("sequence", ReasonType.NEXT, 1),
+    Signal.AFTER_LAST: Meaning("sequence", ReasonType.NEXT, 0.3),
+    Signal.BEFORE: Meaning("sequence", ReasonType.NEXT, 0.3),
+    Signal.SIMILAR_VISITS: Meaning("sequence", ReasonType.NEXT, 0.6, False),
+    Signal.TEXT_FROM_VISIT: Meaning("content", ReasonType.ALIKE, 0.5),
+    Signal.TEXT_FROM_LAST: Meaning("content", ReasonType.ALIKE, 0.1),
+    Signal.KEYWORDS: Meaning("keywords", ReasonType.KEYWORDS, 3, False),
 }
 FIXED_WEIGHTS = floats([MEANINGS[signal].weight for signal in Signal])
 NAMES_PRODUCT = [MEANINGS[signal].names_product for signal in Signal]

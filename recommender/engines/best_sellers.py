@@ -12,7 +12,7 @@ from recommender.data.totals import Totals
 from recommender.engines.base import Config, Engine
 from recommender.engines.baseline import Baseline
 from recommender.query import Query
-from recommender.scores import Basis, Scores
+from recommender.scores import ReasonType, Scores
 
 SHORTLIST = 1_000
 HALF_LIVES_PER_HISTORY = 40
@@ -59,7 +59,7 @@ class BestSellers(Engine):
             products = self.ranking[: self.depth + len(query.excluded)]
         else:
             products = query.candidates[self.popularity[query.candidates] > 0]
-        return Scores.of(products, self.popularity[products], Basis.POPULAR)
+        return Scores.of(products, self.popularity[products], ReasonType.POPULAR)
 
     def predict(self, query: Query, products: Ints) -> Floats:
         return np.clip(self.baseline.predict(query.history, products), *self.data.scale)

@@ -12,7 +12,7 @@ from recommender.data.events import PURCHASE, History, Scale
 from recommender.engines.base import Config, Engine
 from recommender.engines.evidence import Contributions, Part
 from recommender.query import Query
-from recommender.scores import Basis, Scores
+from recommender.scores import ReasonType, Scores
 
 IMAGINED_BUYERS = 5
 
@@ -107,7 +107,7 @@ class BuyAgain(Engine):
     def score(self, query: Query) -> Scores:
         purchases = Purchases.of(query.history, self.data.scale)
         rates = self.rates(purchases)
-        return Scores.of(purchases.products, rates / (2 + rates), Basis.AGAIN)
+        return Scores.of(purchases.products, rates / (2 + rates), ReasonType.AGAIN)
 
     def explain(self, query: Query, product: int) -> Contributions | None:
         purchases = Purchases.of(query.history, self.data.scale)

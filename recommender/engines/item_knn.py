@@ -33,7 +33,7 @@ from recommender.engines.similarity import (
 )
 from recommender.kernels import in_blocks
 from recommender.query import Query
-from recommender.scores import Basis, Scores
+from recommender.scores import ReasonType, Scores
 
 FULL_VOICE = 100  # a shopper with more products counts for less on each
 
@@ -86,10 +86,10 @@ class ItemKnn(Engine):
     def score(self, query: Query) -> Scores:
         if self._goes_by_ratings(query):
             return self._score_by_ratings(query)
-        total, because = spread(self.chosen_with, *self._liked(query))
-        found = np.flatnonzero(because >= 0)
+        total, source_item = spread(self.chosen_with, *self._liked(query))
+        found = np.flatnonzero(source_item >= 0)
         total = total[found]
-        return Scores.of(found, total / (1 + total), Basis.ALSO_CHOSEN, because[found])
+        return Scores.of(found, total / (1 + total), ReasonType.ALSO_CHOSEN, source_item[found])
 
     def predict(self, query: Query, products: Ints) -> Floats:
         if self.rated_like is None:
@@ -121,12 +121,18 @@ class ItemKnn(Engine):
     def _score_by_ratings(self, query: Query) -> Scores:
         rated, ratings = query.history.ratings
         low, high = scale = self.data.scale
-        favour, because = spread(self.rated_like, rated, 2 * (ratings - low) / (high - low) - 1)
+        favour, source_item = spread(self.rated_like, rated, 2 * (ratings - low) / (high - low) - 1)
         found = np.flatnonzero(favour > 0)
-        favour, because, projected = favour[found], because[found], self.predict(query, found)
+        favour, source_item, projected = (
+            favour[found],
+            source_item[found],
+            self.predict(query, found),
+        )
         if self.config.ranking == "prediction":
-            return Scores.of_ratings(found, projected, scale, Basis.ALSO_CHOSEN, because)
-        return Scores.of(found, favour / (1 + favour), Basis.ALSO_CHOSEN, because, projected)
+            return Scores.of_ratings(found, projected, scale, ReasonType.ALSO_CHOSEN, source_item)
+        return Scores.of(
+            found, favour / (1 + favour), ReasonType.ALSO_CHOSEN, source_item, projected
+        )
 
     def _goes_by_ratings(self, query: Query) -> bool:
         """A visit's views and basket carry no rating, so a visit goes by choices."""

@@ -15,7 +15,7 @@ from recommender.engines.evidence import Contributions, by_product
 from recommender.engines.neighbours import best_cells, best_products, spread
 from recommender.kernels import in_blocks, kernel
 from recommender.query import Query
-from recommender.scores import Basis, Scores
+from recommender.scores import ReasonType, Scores
 
 LONG, RECENT = 12, 1.5  # half-lives, in the store's periods
 USUAL_ROW = 40
@@ -75,20 +75,24 @@ class Linear(Engine):
         return cls(data, config, period, lasting, recent, by_session, by_order)
 
     def score(self, query: Query) -> Scores:
-        matrix, products, weights, basis = self._reading(query)
-        total, because = spread(matrix, products, weights)
+        matrix, products, weights, reason_type = self._reading(query)
+        total, source_item = spread(matrix, products, weights)
         found = np.flatnonzero(total > 0)
-        return Scores.of(found, total[found] / (1 + total[found]), basis, because[found])
+        return Scores.of(found, total[found] / (1 + total[found]), reason_type, source_item[found])
 
     def explain(self, query: Query, product: int) -> Contributions | None:
         return by_product("Learned weights", "from", *self._reading(query)[:3], product)
 
-    def _reading(self, query: Query) -> tuple[Sparse, Ints, Floats, Basis]:
+    def _reading(self, query: Query) -> tuple[Sparse, Ints, Floats, ReasonType]:
         if len(query.basket):
-            return self.by_order, query.basket, np.ones(len(query.basket)), Basis.TOGETHER
+            return self.by_order, query.basket, np.ones(len(query.basket)), ReasonType.TOGETHER
         if len(query.viewed):
-            return self.by_session, query.viewed, np.ones(len(query.viewed)), Basis.ALSO_CHOSEN
-        return self.recent, *query.liked(self.data.scale, LONG * self.period), Basis.ALSO_CHOSEN
+            return self.by_session, query.viewed, np.ones(len(query.viewed)), ReasonType.ALSO_CHOSEN
+        return (
+            self.recent,
+            *query.liked(self.data.scale, LONG * self.period),
+            ReasonType.ALSO_CHOSEN,
+        )
 
 
 def ease(rows: Sparse, config: LinearConfig) -> Sparse:

@@ -14,7 +14,7 @@ from recommender.engines.evidence import Contributions, by_product
 from recommender.engines.lookalikes import Lookalikes
 from recommender.engines.neighbours import best_cells, row_sum, spread
 from recommender.query import Query
-from recommender.scores import Basis, Scores
+from recommender.scores import ReasonType, Scores
 
 HALF_LIFE = 8  # periods
 CLEAR_MAJORITY = 0.8
@@ -49,7 +49,7 @@ class Sequence(Engine):
     before: Sparse
     sessions: Sparse  # the latest sessions × products
     lookalikes: Lookalikes
-    basis: int  # what sharing a session mostly means in this store
+    reason_type: int  # what sharing a session mostly means in this store
 
     @classmethod
     def unsuited(cls, data: Dataset) -> str | None:
@@ -74,8 +74,11 @@ class Sequence(Engine):
         latest = starts[np.argsort(-freshness[starts], kind="stable")[:MAX_SESSIONS]]
         sessions = compact(data.session_products()[session[latest]])
         lookalikes = Lookalikes.of(sessions, np.sqrt(freshness[latest]))
-        sessions, basis = best_cells(sessions, SESSION_PRODUCTS), _basis(data.events.kind[steps])
-        return cls(data, config, after, before, sessions, lookalikes, basis)
+        sessions, reason_type = (
+            best_cells(sessions, SESSION_PRODUCTS),
+            _reason_type(data.events.kind[steps]),
+        )
+        return cls(data, config, after, before, sessions, lookalikes, reason_type)
 
     def trail(self, query: Query) -> tuple[Ints, Floats]:
         """The visit's latest products, oldest first, each weighed by its position."""
@@ -87,22 +90,22 @@ class Sequence(Engine):
 
     def score(self, query: Query) -> Scores:
         products, weights = self.trail(query)
-        following, because = spread(self.after, products, weights / (weights.sum() or 1))
+        following, source_item = spread(self.after, products, weights / (weights.sum() or 1))
         visits, likeness = self.similar_visits(products, weights)
         shared = row_sum(self.sessions, visits, likeness / (likeness.sum() or 1))
         total = np.minimum(0.9 * following + 0.1 * shared, 1)
         found = np.flatnonzero(total > 0)
-        return Scores.of(found, total[found], self.basis, because[found])
+        return Scores.of(found, total[found], self.reason_type, source_item[found])
 
     def explain(self, query: Query, product: int) -> Contributions | None:
         return by_product("How often it follows", "after", self.after, *self.trail(query), product)
 
 
-def _basis(kinds: Ints) -> Basis:
-    for kind, basis in ((VIEW, Basis.NEXT), (PURCHASE, Basis.TOGETHER)):
+def _reason_type(kinds: Ints) -> ReasonType:
+    for kind, reason_type in ((VIEW, ReasonType.NEXT), (PURCHASE, ReasonType.TOGETHER)):
         if np.count_nonzero(kinds == kind) > CLEAR_MAJORITY * len(kinds):
-            return basis
-    return Basis.ALSO_CHOSEN
+            return reason_type
+    return ReasonType.ALSO_CHOSEN
 
 
 def _shares(counts: Sparse) -> Sparse:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from recommender.scores import Basis
+from recommender.scores import ReasonType
 
 MAX_RESULTS = 1_000
 
@@ -24,7 +24,7 @@ class Ask:
     like: Sequence[int] = ()  # ask about these as if just viewed, in place of the shopper's own
     along_with: Sequence[int] = ()  # the same, as if in a basket
     in_order: bool = False  # keep the order of `among`, and ask no engine
-    only: frozenset[Basis] | None = None  # admit results on these grounds alone
+    only: frozenset[ReasonType] | None = None  # admit results on these grounds alone
     fill: bool = True  # let other engines fill what the named one leaves open
     exclude: Sequence[int] = ()  # such as what the page shows already
     boosts: Mapping[int, float] = field(default_factory=dict)  # score factors
@@ -43,7 +43,7 @@ class Item(NamedTuple):
     score: float  # from 0 to 1
     rating: float | None  # projected, in a rating store
     engine: str  # what really produced it
-    basis: Basis
+    reason_type: ReasonType
     reason: str
     rule: str  # the rule that moved it, if any
     level: int  # how far the context had to climb

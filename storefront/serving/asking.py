@@ -11,7 +11,7 @@ from django.core.exceptions import ValidationError
 from recommender.arrays import NO_INTS, Ints, ints
 from recommender.query import Query
 from recommender.registry import ENGINES
-from recommender.scores import Basis
+from recommender.scores import ReasonType
 from storefront.serving import rotation
 from storefront.serving.ask import MAX_RESULTS, Answer, Ask, Item
 from storefront.serving.context import Scope, scopes
@@ -24,7 +24,7 @@ from storefront.serving.shopper import Shopper
 from storefront.serving.shown import log_shown
 from storefront.serving.sources import Source, prestored, sources
 
-BASES = list(Basis)
+REASON_TYPES = list(ReasonType)
 
 
 def recommend(shopper: Shopper, ask: Ask) -> Answer:
@@ -109,12 +109,12 @@ def _items(shopper: Shopper, picks: list[Pick], own: Query | None) -> list[Item]
             score,
             None if math.isnan(rating) else rating,
             engine,
-            BASES[basis],
-            reason(BASES[basis], because),
+            REASON_TYPES[reason_type],
+            reason(REASON_TYPES[reason_type], source_item),
             rule,
             level,
         )
-        for place, score, basis, because, rating, engine, level, rule in picks
+        for place, score, reason_type, source_item, rating, engine, level, rule in picks
     ]
 
 

@@ -8,8 +8,8 @@ RECORD = np.dtype(
     [
         ("products", "<i4"),
         ("values", "<f4"),
-        ("basis", "i1"),
-        ("because", "<i4"),
+        ("reason_type", "i1"),
+        ("source_item", "<i4"),
         ("ratings", "<f4"),
     ]
 )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from recommender.registry import ENGINES
-from recommender.scores import Basis
+from recommender.scores import ReasonType
 from storefront.serving.ask import Ask
 from storefront.serving.models import Placement
 from storefront.serving.state import StoreState
@@ -19,13 +19,21 @@ class Kind:
     length: int = 6
 
 
-def _only(basis: Basis) -> dict[str, Any]:
-    return {"only": frozenset({basis}), "fill": False}
+def _only(reason_type: ReasonType) -> dict[str, Any]:
+    return {"only": frozenset({reason_type}), "fill": False}
 
 
 # A list about one product is never padded with best sellers.
 RELATED = {
-    "only": frozenset({Basis.ALIKE, Basis.CATEGORY, Basis.ALSO_CHOSEN, Basis.TOGETHER, Basis.NEXT})
+    "only": frozenset(
+        {
+            ReasonType.ALIKE,
+            ReasonType.CATEGORY,
+            ReasonType.ALSO_CHOSEN,
+            ReasonType.TOGETHER,
+            ReasonType.NEXT,
+        }
+    )
 }
 
 KINDS = {
@@ -33,9 +41,9 @@ KINDS = {
     "because-you-viewed": Kind("Because you viewed", fixed=RELATED),
     "category": Kind("Top picks in this category"),
     "similar": Kind("Similar", "content-profile", False, RELATED),
-    "bought-together": Kind("Bought together", "linear", False, _only(Basis.TOGETHER)),
+    "bought-together": Kind("Bought together", "linear", False, _only(ReasonType.TOGETHER)),
     "complete-basket": Kind("Complete your basket", rotates=False),
-    "buy-again": Kind("Buy again", "buy-again", False, _only(Basis.AGAIN) | {"repeats": True}),
+    "buy-again": Kind("Buy again", "buy-again", False, _only(ReasonType.AGAIN) | {"repeats": True}),
     "recently-viewed": Kind(
         "Recently viewed", rotates=False, fixed={"in_order": True, "repeats": True}
     ),

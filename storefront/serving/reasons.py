@@ -2,31 +2,31 @@
 
 from recommender.data.events import BASKET, PURCHASE, RATING, VIEW
 from recommender.query import Query
-from recommender.scores import Basis
+from recommender.scores import ReasonType
 
 PLAIN = {
-    Basis.POPULAR: "Popular with shoppers lately",
-    Basis.NEW: "From the catalogue, newest first",
-    Basis.TASTE: "Projected from shoppers whose ratings track yours",
-    Basis.PEERS: "Chosen by people who shop like you",
-    Basis.ALSO_CHOSEN: "Chosen along with your picks",
-    Basis.TOGETHER: "Bought in orders like this one",
-    Basis.NEXT: "Seen in visits like this one",
-    Basis.ALIKE: "Like the things you choose",
-    Basis.AGAIN: "You have bought this before",
-    Basis.DEMOGRAPHIC: "Popular with shoppers whose profile is like yours",
-    Basis.SEEN: "You looked at this",
-    Basis.WELL_RATED: "Rated well by shoppers",
-    Basis.CATEGORY: "From a category that you choose from",
-    Basis.FEATURED: "Featured by the store",
-    Basis.KEYWORDS: "Matches your search",
+    ReasonType.POPULAR: "Popular with shoppers lately",
+    ReasonType.NEW: "From the catalogue, newest first",
+    ReasonType.TASTE: "Projected from shoppers whose ratings track yours",
+    ReasonType.PEERS: "Chosen by people who shop like you",
+    ReasonType.ALSO_CHOSEN: "Chosen along with your picks",
+    ReasonType.TOGETHER: "Bought in orders like this one",
+    ReasonType.NEXT: "Seen in visits like this one",
+    ReasonType.ALIKE: "Like the things you choose",
+    ReasonType.AGAIN: "You have bought this before",
+    ReasonType.DEMOGRAPHIC: "Popular with shoppers whose profile is like yours",
+    ReasonType.SEEN: "You looked at this",
+    ReasonType.WELL_RATED: "Rated well by shoppers",
+    ReasonType.CATEGORY: "From a category that you choose from",
+    ReasonType.FEATURED: "Featured by the store",
+    ReasonType.KEYWORDS: "Matches your search",
 }
 NAMING_A_PRODUCT = {
-    Basis.ALSO_CHOSEN: "Chosen by people who chose {}",
-    Basis.TOGETHER: "Bought together with {}",
-    Basis.NEXT: "Browsed together with {}",
-    Basis.ALIKE: "Similar to {}",
-    Basis.CATEGORY: "In the same category as {}",
+    ReasonType.ALSO_CHOSEN: "Chosen by people who chose {}",
+    ReasonType.TOGETHER: "Bought together with {}",
+    ReasonType.NEXT: "Browsed together with {}",
+    ReasonType.ALIKE: "Similar to {}",
+    ReasonType.CATEGORY: "In the same category as {}",
 }
 DEEDS = {VIEW: "viewed", BASKET: "put in your basket", PURCHASE: "bought", RATING: "rated"}
 
@@ -38,12 +38,14 @@ class Reasons:
         self.names, self.query = names, query
         self._deeds: dict[int, str] = {}
 
-    def worded(self, basis: Basis, because: int) -> str:
-        if because < 0 or basis not in NAMING_A_PRODUCT:
-            return PLAIN[basis]
-        if because not in self._deeds:
-            self._deeds[because] = _deed(because, self.query) if self.query else ""
-        return NAMING_A_PRODUCT[basis].format(self.names[because]) + self._deeds[because]
+    def worded(self, reason_type: ReasonType, source_item: int) -> str:
+        if source_item < 0 or reason_type not in NAMING_A_PRODUCT:
+            return PLAIN[reason_type]
+        if source_item not in self._deeds:
+            self._deeds[source_item] = _deed(source_item, self.query) if self.query else ""
+        return (
+            NAMING_A_PRODUCT[reason_type].format(self.names[source_item]) + self._deeds[source_item]
+        )
 
 
 def _deed(product: int, query: Query) -> str:

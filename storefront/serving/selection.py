@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recommender.arrays import Floats, Ints, Mask, distinct, top
-from recommender.scores import Basis, Scores
+from recommender.scores import ReasonType, Scores
 from storefront.serving.ask import Ask
 from storefront.serving.context import Scope, within
 from storefront.serving.predicting import predict
@@ -19,8 +19,8 @@ from storefront.serving.sources import CATALOGUE
 class Pick(NamedTuple):
     place: int
     score: float
-    basis: int
-    because: int
+    reason_type: int
+    source_item: int
     rating: float
     engine: str
     level: int
@@ -67,7 +67,7 @@ class Selection:
         places = within(effect.places, self.limit)
         places = places[self.open[places]][: self.room]
         self.open[places] = False
-        featured = 1.0, Basis.FEATURED, -1, np.nan, CATALOGUE, 0, effect.rule
+        featured = 1.0, ReasonType.FEATURED, -1, np.nan, CATALOGUE, 0, effect.rule
         self.picks += [Pick(place, *featured) for place in places.tolist()]
 
     def take(self, scores: Scores, engine: str, scope: Scope) -> None:
@@ -85,7 +85,7 @@ class Selection:
             in_scope.put(scope.candidates, True)
             admitted &= in_scope.take(scores.products)
         if self.ask.only is not None:
-            admitted &= _wanted_bases(self.ask.only).take(scores.basis)
+            admitted &= _wanted_reason_types(self.ask.only).take(scores.reason_type)
         if self.ask.threshold is not None:
             scores = self._above(scores[admitted], self.ask.threshold)
             admitted = np.ones(len(scores), bool)
@@ -113,7 +113,9 @@ class Selection:
         scores = scores[~missing[scores.products] | (scores.values >= floor)]
         missing[scores.products] = False
         places = np.flatnonzero(missing)
-        return scores.followed_by(Scores.of(places, np.full(len(places), floor), Basis.FEATURED))
+        return scores.followed_by(
+            Scores.of(places, np.full(len(places), floor), ReasonType.FEATURED)
+        )
 
     def _above(self, scores: Scores, threshold: float) -> Scores:
         if not self.shopper.state.rated:
@@ -129,15 +131,21 @@ class Selection:
             values = values * self.factors[scores.products[rows]]
         best = rows.take(top(values, self.room))
         self.open.put(scores.products.take(best), False)
-        columns = scores.products, scores.values, scores.basis, scores.because, scores.ratings
+        columns = (
+            scores.products,
+            scores.values,
+            scores.reason_type,
+            scores.source_item,
+            scores.ratings,
+        )
         cells = zip(*[column.take(best).tolist() for column in columns], strict=True)
-        engines, level = {Basis.FEATURED: CATALOGUE}, scope.level
+        engines, level = {ReasonType.FEATURED: CATALOGUE}, scope.level
         return [Pick._make((*row, engines.get(row[2], engine), level, "")) for row in cells]
 
 
 @cache
-def _wanted_bases(only: frozenset[Basis]) -> Mask:
-    return np.array([basis in only for basis in Basis])
+def _wanted_reason_types(only: frozenset[ReasonType]) -> Mask:
+    return np.array([reason_type in only for reason_type in ReasonType])
 
 
 def _factors(shopper: Shopper, ask: Ask, steering: Steering) -> Floats | None:

@@ -9,7 +9,7 @@ import numpy as np
 from recommender.arrays import NO_INTS, Ints, ints, row
 from recommender.engines.neighbours import row_sum
 from recommender.query import Query
-from recommender.scores import NO_SCORES, Basis, Scores
+from recommender.scores import NO_SCORES, ReasonType, Scores
 from storefront.catalogue.shelf import Shelf
 from storefront.serving.ask import Ask
 from storefront.serving.packing import unpack
@@ -80,13 +80,16 @@ def _score(model: Model, shopper: Shopper, ask: Ask, candidates: Ints | None) ->
 
 
 def _on_shelf(scores: Scores, frame: Frame) -> Scores:
-    products, because = frame.to_shelf.take(scores.products), frame.to_shelf.take(scores.because)
-    return Scores(products, scores.values, scores.basis, because, scores.ratings)
+    products, source_item = (
+        frame.to_shelf.take(scores.products),
+        frame.to_shelf.take(scores.source_item),
+    )
+    return Scores(products, scores.values, scores.reason_type, source_item, scores.ratings)
 
 
 def _in_order(places: Ints) -> Scores:
     places = ints(list(dict.fromkeys(places.tolist())))
-    return Scores.of(places, 1 / (1 + np.arange(len(places))), Basis.SEEN)
+    return Scores.of(places, 1 / (1 + np.arange(len(places))), ReasonType.SEEN)
 
 
 def _alike(shopper: Shopper, live: Query, candidates: Ints | None) -> Scores:
@@ -100,10 +103,12 @@ def _alike(shopper: Shopper, live: Query, candidates: Ints | None) -> Scores:
         [weights[at] * row_sum(words.postings, *row(words.vectors, liked[at])) for at in strongest]
     )
     found = np.flatnonzero(likeness.any(axis=0))
-    because = liked[strongest][likeness[:, found].argmax(axis=0)]
-    return Scores.of(found, likeness[:, found].mean(axis=0).clip(0, 1), Basis.ALIKE, because)
+    source_item = liked[strongest][likeness[:, found].argmax(axis=0)]
+    return Scores.of(
+        found, likeness[:, found].mean(axis=0).clip(0, 1), ReasonType.ALIKE, source_item
+    )
 
 
 def _newest(shelf: Shelf, candidates: Ints | None) -> Scores:
     places = np.arange(len(shelf)) if candidates is None else candidates
-    return Scores.of(places[::-1], np.zeros(len(places)), Basis.NEW)
+    return Scores.of(places[::-1], np.zeros(len(places)), ReasonType.NEW)

@@ -19,7 +19,7 @@ from recommender.evaluation.cases import Cut, Situation
 from recommender.evaluation.comparison import audition, rank
 from recommender.query import Query
 from recommender.registry import fit
-from recommender.scores import Basis, Scores
+from recommender.scores import ReasonType, Scores
 from tests.datasets import best, dataset, event, planted
 
 
@@ -80,15 +80,15 @@ def test_a_catalogue_with_no_events_has_related_products_from_its_text():
     texts = ["red wool scarf", "steel kettle", "blue wool scarf", "steel pan"]
     scores = fit("auto", dataset([], texts)).score(Query(viewed=ints([0])))
     first = scores[[scores.values.argmax()]]
-    assert (first.products, first.basis, first.because) == (2, Basis.ALIKE, 0)
+    assert (first.products, first.reason_type, first.source_item) == (2, ReasonType.ALIKE, 0)
 
 
 def test_a_reason_names_the_product_that_the_evidence_came_from():
     pairs = [(0, 1), (2, 3)] * 20
     data = dataset([event(-1, p, order=order) for order, pair in enumerate(pairs) for p in pair])
     scores = fit("auto", data).score(Query(basket=ints([0, 2])))
-    assert dict(zip(scores.products, scores.because, strict=True)) == {1: 0, 3: 2}
-    assert (scores.basis == Basis.TOGETHER).all()
+    assert dict(zip(scores.products, scores.source_item, strict=True)) == {1: 0, 3: 2}
+    assert (scores.reason_type == ReasonType.TOGETHER).all()
 
 
 def test_a_crawler_and_a_giant_order_do_not_swamp_the_results():

@@ -67,7 +67,7 @@ def test_scores_are_well_formed_for_any_query(name):
         assert len(set(scores.products.tolist())) == len(scores)
         assert ((scores.values >= 0) & (scores.values <= 1)).all()
         met = [-1, *query.history.product, *query.viewed, *query.basket]
-        assert np.isin(scores.because, met).all()
+        assert np.isin(scores.source_item, met).all()
         predictions = fitted(name).predict(query, ints([0, 30]))
         assert not ((predictions < 1) | (predictions > 5)).any()
 

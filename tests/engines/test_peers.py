@@ -10,7 +10,7 @@ from recommender.data.events import VIEW
 from recommender.engines.peers.projected import projected_clusters
 from recommender.query import Query
 from recommender.registry import fit
-from recommender.scores import Basis
+from recommender.scores import ReasonType
 from tests.datasets import best, dataset, event, planted, taste_of
 
 DATA = planted()
@@ -98,8 +98,8 @@ def test_only_true_companions_are_called_bought_together(similarity):
     data = shop([[0, 1], [0, 1], [2, 3, 4], [5, 6], [5, 6]])
     engine = fit("product-peers", data, {"similarity": similarity})
     scores = engine.score(Query(basket=ints([0, 2])))
-    assert dict(zip(scores.products, scores.because, strict=True)) == {1: 0, 3: 2, 4: 2}
-    assert set(scores.basis) == {Basis.TOGETHER}
+    assert dict(zip(scores.products, scores.source_item, strict=True)) == {1: 0, 3: 2, 4: 2}
+    assert set(scores.reason_type) == {ReasonType.TOGETHER}
 
 
 def test_product_peers_show_their_cluster_and_the_closest_orders():

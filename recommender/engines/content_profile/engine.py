@@ -43,7 +43,7 @@ from recommender.engines.learners import (
 )
 from recommender.engines.neighbours import row_sum
 from recommender.query import Query
-from recommender.scores import NO_SCORES, Basis, Scores
+from recommender.scores import NO_SCORES, ReasonType, Scores
 
 MAX_EXAMPLES = 150
 FEWEST_RATINGS = 5
@@ -118,7 +118,7 @@ class ContentProfile(Engine):
     def score(self, query: Query) -> Scores:
         if (only := _only_product(query)) is not None:
             found, values = self.likeness.closest(only, query.candidates)
-            return Scores.of(found, values, Basis.ALIKE, only)
+            return Scores.of(found, values, ReasonType.ALIKE, only)
         if not (profile := self._profile(query)):
             return NO_SCORES
         favour = row_sum(self.postings, profile.words, profile.linear.weights[:, 0])
@@ -127,11 +127,11 @@ class ContentProfile(Engine):
         cases = _cells(self.vectors, found, profile.words)
         values = profile.learner.predict(cases)[:, 0].clip(0, 1)
         likeness = cases @ profile.liked_cases.T
-        because = np.where(likeness.any(axis=1), profile.liked[likeness.argmax(axis=1)], -1)
+        source_item = np.where(likeness.any(axis=1), profile.liked[likeness.argmax(axis=1)], -1)
         ratings = self._on_scale(values) if profile.rated else np.nan
         # Trees and clipping make ties, which the linear profile breaks.
         values = 0.99 * values + 0.01 * favour[found] / (1 + favour[found])
-        return Scores.of(found, values, Basis.ALIKE, because, ratings)
+        return Scores.of(found, values, ReasonType.ALIKE, source_item, ratings)
 
     def predict(self, query: Query, products: Ints) -> Floats:
         if not (profile := self._from_ratings(self._heeded(query))):

@@ -25,7 +25,7 @@ from recommender.engines.demographic.preferences import PreferenceConfig, catego
 from recommender.engines.evidence import Contributions, Part
 from recommender.engines.learners import Network, TreeEvidence, Trees, contributions
 from recommender.query import Query
-from recommender.scores import NO_SCORES, Basis, Scores
+from recommender.scores import NO_SCORES, ReasonType, Scores
 
 FEWEST_CUSTOMERS = 20
 MAX_CUSTOMERS = 10_000
@@ -125,8 +125,8 @@ class Demographic(Engine):
         products = products[values[products] > 0]
         if query.candidates is None:
             products = products[top(values[products], SHORTLIST + len(query.excluded))]
-        basis = np.where(lift[products] > 1, Basis.DEMOGRAPHIC, Basis.POPULAR)
-        return Scores.of(products, values[products] / (values.max() or 1), basis)
+        reason_type = np.where(lift[products] > 1, ReasonType.DEMOGRAPHIC, ReasonType.POPULAR)
+        return Scores.of(products, values[products] / (values.max() or 1), reason_type)
 
     def predict(self, query: Query, products: Ints) -> Floats:
         if not self.data.rated or not self._case(query).any():

@@ -26,7 +26,7 @@ from recommender.engines.evidence import Contributions, Part
 from recommender.engines.factors.gibbs import IMAGINED_RATINGS, Draw, Side, draws
 from recommender.kernels import on_all_cores
 from recommender.query import Query
-from recommender.scores import NO_SCORES, Basis, Scores
+from recommender.scores import NO_SCORES, ReasonType, Scores
 
 WARM_UP = 30
 BLOCKS = 6
@@ -120,7 +120,7 @@ class Factors(Engine):
             return NO_SCORES
         products = self.well_known if query.candidates is None else query.candidates
         return Scores.of_ratings(
-            products, self.predict(query, products), self.data.scale, Basis.TASTE
+            products, self.predict(query, products), self.data.scale, ReasonType.TASTE
         )
 
     def explain(self, query: Query, product: int) -> Contributions:

@@ -16,7 +16,7 @@ from recommender.engines.horting import paths
 from recommender.engines.horting.evidence import HortingPaths, Path, Step
 from recommender.engines.horting.graph import ROUNDING, Arc, Arcs, Raters, Thresholds
 from recommender.query import Query
-from recommender.scores import NO_SCORES, Basis, Scores
+from recommender.scores import NO_SCORES, ReasonType, Scores
 
 MAX_ARCS = 20_000_000
 MAX_AUDIENCE_PRODUCTS = 20
@@ -117,7 +117,9 @@ class Horting(Engine):
         low, high = self.data.scale
         # A generous rater's projections pass the top of the scale, and still have an order.
         values = (ratings - doubt - low) / (np.nanmax(ratings - doubt, initial=high) - low)
-        scores = Scores.of(products, values.clip(0, 1), Basis.TASTE, -1, ratings.clip(low, high))
+        scores = Scores.of(
+            products, values.clip(0, 1), ReasonType.TASTE, -1, ratings.clip(low, high)
+        )
         return scores[reach.steps > 0]
 
     def predict(self, query: Query, products: Ints) -> Floats:

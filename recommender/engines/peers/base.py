@@ -12,7 +12,7 @@ from recommender.engines.base import Config, Engine
 from recommender.engines.neighbours import best_cells, row_sum
 from recommender.engines.peers.vectors import unit
 from recommender.query import Query
-from recommender.scores import Basis, Scores
+from recommender.scores import ReasonType, Scores
 
 MAX_CHOICES = 1_000
 MAX_COMPARED = 2_000
@@ -96,9 +96,9 @@ class PeerEngine(Engine):
         votes = row_sum(self.choices.by_customer, peers.customers, peers.closeness**2)
         products = self.candidates(query)
         products = products[votes[products] > 0]
-        impersonal = Basis.KEYWORDS if len(query.keywords) else Basis.POPULAR
-        basis = Basis.PEERS if len(query.history) or query.in_visit else impersonal
-        return Scores.of(products, votes[products] / (1 + votes[products]), basis)
+        impersonal = ReasonType.KEYWORDS if len(query.keywords) else ReasonType.POPULAR
+        reason_type = ReasonType.PEERS if len(query.history) or query.in_visit else impersonal
+        return Scores.of(products, votes[products] / (1 + votes[products]), reason_type)
 
     def related(self, query: Query) -> tuple[Ints, Floats]:
         return self.peers(query)

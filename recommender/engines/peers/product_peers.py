@@ -29,7 +29,7 @@ from recommender.engines.peers.projected import projected_clusters
 from recommender.engines.peers.signatures import Measure, SignatureTable
 from recommender.engines.peers.vectors import unit
 from recommender.query import Query
-from recommender.scores import NO_SCORES, Basis, Scores
+from recommender.scores import NO_SCORES, ReasonType, Scores
 
 PROFILE_PRODUCTS = 300
 CUSTOMERS_PER_CLUSTER = 10
@@ -93,10 +93,13 @@ class ProductPeers(PeerEngine):
         values[peers.products] = peers.values
         together = together[together.values > values[together.products]]
         values[together.products] = together.values
-        basis, because = np.full(len(values), Basis.PEERS), np.full(len(values), -1)
-        basis[together.products], because[together.products] = Basis.TOGETHER, together.because
+        reason_type, source_item = np.full(len(values), ReasonType.PEERS), np.full(len(values), -1)
+        reason_type[together.products], source_item[together.products] = (
+            ReasonType.TOGETHER,
+            together.source_item,
+        )
         found = np.flatnonzero(values)
-        return Scores.of(found, values[found], basis[found], because[found])
+        return Scores.of(found, values[found], reason_type[found], source_item[found])
 
     def explain(self, query: Query, product: int) -> ClusterEvidence | None:
         peers, basket = self.peers(query), _basket(query)
@@ -132,7 +135,7 @@ class ProductPeers(PeerEngine):
         cause[row_numbers(orders)[shared]] = orders.indices[shared]
         found = np.flatnonzero(votes)
         values = votes[found] / (1 + votes[found])
-        return Scores.of(found, values, Basis.TOGETHER, cause[closest[found]])
+        return Scores.of(found, values, ReasonType.TOGETHER, cause[closest[found]])
 
     def _past_orders(self, basket: Ints, product: int) -> list[PastOrder]:
         orders, similarity = self._closest(basket)

@@ -18,11 +18,15 @@ from recommender.engines.rules.apriori import (
 )
 from recommender.engines.similarity import row_means
 from recommender.query import Query
-from recommender.scores import Basis, Scores
+from recommender.scores import ReasonType, Scores
 
 MAX_RULES = 50_000
 FEWEST_TRANSACTIONS = 3  # less is one shopper's whim, whatever share of a small store it is
-BASES = {"order": Basis.TOGETHER, "visit": Basis.NEXT, "customer": Basis.ALSO_CHOSEN}
+REASON_TYPES = {
+    "order": ReasonType.TOGETHER,
+    "visit": ReasonType.NEXT,
+    "customer": ReasonType.ALSO_CHOSEN,
+}
 
 
 class RulesConfig(Config):
@@ -134,8 +138,8 @@ class Rules(Engine):
         np.minimum.at(first, table.consequent[fired], fired)
         products = np.flatnonzero(first < none)
         best = first[products]
-        because = table.conditions[best, 0]
-        return Scores.of(products, table.confidence[best], BASES[self.unit], because)
+        source_item = table.conditions[best, 0]
+        return Scores.of(products, table.confidence[best], REASON_TYPES[self.unit], source_item)
 
     def explain(self, query: Query, product: int) -> FiredRules | None:
         table, fired = self.table, self._fired(query)

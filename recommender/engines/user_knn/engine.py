@@ -13,7 +13,7 @@ from recommender.engines.user_knn.config import UserKnnConfig
 from recommender.engines.user_knn.crowd import Crowd
 from recommender.engines.user_knn.space import Axes
 from recommender.query import Query
-from recommender.scores import Basis, Scores
+from recommender.scores import ReasonType, Scores
 
 MAX_MEMBERS = 30_000
 
@@ -78,9 +78,9 @@ class UserKnn(Engine):
         projected = circle.project()
         found = np.flatnonzero(np.isfinite(projected))
         if not circle.crowd.rated:
-            return Scores.of(found, projected[found].clip(0, 1), Basis.PEERS)
+            return Scores.of(found, projected[found].clip(0, 1), ReasonType.PEERS)
         ranked = circle.project(everyone=True) if self.config.ranking == "evidence" else projected
-        scores = Scores.of_ratings(found, ranked[found], self.data.scale, Basis.TASTE)
+        scores = Scores.of_ratings(found, ranked[found], self.data.scale, ReasonType.TASTE)
         return replace(scores, ratings=projected[found].clip(*self.data.scale))
 
     def predict(self, query: Query, products: Ints) -> Floats:

@@ -9,7 +9,7 @@ from recommender.arrays import NO_INTS, Ints
 from recommender.engines.horting.engine import MAX_AUDIENCE_PRODUCTS, Horting
 from recommender.engines.peers.base import PeerEngine
 from recommender.query import Query
-from recommender.scores import Basis
+from recommender.scores import ReasonType
 from storefront.console.queries.forms import QueryForm
 from storefront.console.queries.grounds import Grounds, name_paths, peer_group
 from storefront.serving import reverse
@@ -22,7 +22,7 @@ from storefront.serving.shopper import Shopper, gather
 from storefront.serving.sources import engine_query
 from storefront.serving.state import Model
 
-ASSOCIATION = frozenset(Basis) - {Basis.POPULAR, Basis.NEW, Basis.WELL_RATED}
+ASSOCIATION = frozenset(ReasonType) - {ReasonType.POPULAR, ReasonType.NEW, ReasonType.WELL_RATED}
 
 
 @dataclass
@@ -90,18 +90,18 @@ def _explain(result: Result, model: Model, shopper: Shopper, ask: Ask) -> None:
     limit = Selection.start(shopper, ask, steer(shopper, ask), NO_INTS, NO_INTS).limit
     where = [scope.candidates for scope in scopes(shopper, ask, limit)]
     own = [
-        (int(frame.shelf.find([item.pk])[0]), item.basis, grounds)
+        (int(frame.shelf.find([item.pk])[0]), item.reason_type, grounds)
         for item, grounds in result.products
         if item.engine == engine.name
     ]
     for scope, rows in groupby(own, lambda row: _first_holding(where, row[0])):
         query = engine_query(shopper, ask, frame, where[scope])
         peers = engine.peers(query) if isinstance(engine, PeerEngine) else None
-        for place, basis, grounds in rows:
+        for place, reason_type, grounds in rows:
             product = int(frame.to_data[place])
             if isinstance(engine, Horting):
                 grounds.text, grounds.paths = "", engine.explain(query, product)
-            elif isinstance(engine, PeerEngine) and peers and basis != Basis.TOGETHER:
+            elif isinstance(engine, PeerEngine) and peers and reason_type != ReasonType.TOGETHER:
                 choosers = len(engine.choosers(peers, product))
                 grounds.text = f"Chosen by {choosers} of {len(peers.customers)} peers"
                 result.peer_group = result.peer_group or peer_group(

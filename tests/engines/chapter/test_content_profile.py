@@ -25,7 +25,7 @@ from recommender.engines.content_profile.features import (
 from recommender.engines.content_profile.likeness import leading
 from recommender.query import Query
 from recommender.registry import fit
-from recommender.scores import Basis
+from recommender.scores import ReasonType
 from tests.datasets import best, dataset, planted, taste_of
 
 PLANTED = planted()
@@ -156,7 +156,7 @@ def test_similar_products_need_no_events_and_prefer_the_same_category_and_price(
     engine, query = fit("content-profile", data), Query(viewed=ints([0]))
     assert best(engine, query) == [3, 2, 1]
     scores = engine.score(query)
-    assert set(scores.basis) == {Basis.ALIKE} and set(scores.because) == {0}
+    assert set(scores.reason_type) == {ReasonType.ALIKE} and set(scores.source_item) == {0}
     assert {part.label for part in engine.explain(query, 3).parts} == {
         "nimbus",
         "laptop",

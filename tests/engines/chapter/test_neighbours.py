@@ -15,7 +15,7 @@ from recommender.engines.item_knn import ItemKnnConfig, cosine_neighbours, ratin
 from recommender.engines.user_knn import engine as user_knn
 from recommender.query import Query
 from recommender.registry import fit
-from recommender.scores import Basis
+from recommender.scores import ReasonType
 from tests.datasets import best, dataset, event, from_ratings, planted, taste_of
 
 _ = np.nan
@@ -193,7 +193,7 @@ def test_a_products_rating_is_the_weighted_average_of_its_neighbours():
 def test_a_viewed_product_leads_to_its_companions_in_a_rating_store():
     scores = fit("item-knn", PLANTED).score(Query(viewed=ints([45])))
     assert set(taste_of(scores.products)) == {2}
-    assert set(scores.because) == {45} and set(scores.basis) == {Basis.ALSO_CHOSEN}
+    assert set(scores.source_item) == {45} and set(scores.reason_type) == {ReasonType.ALSO_CHOSEN}
 
 
 @pytest.mark.parametrize("name", ["user-knn", "item-knn"])

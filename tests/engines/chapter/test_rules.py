@@ -14,7 +14,7 @@ from recommender.engines.rules import apriori
 from recommender.engines.rules import engine as rules
 from recommender.query import Query
 from recommender.registry import fit
-from recommender.scores import Basis
+from recommender.scores import ReasonType
 from tests.datasets import best, dataset, event, from_ratings
 
 BREAD, BUTTER, JAM, TEA = range(4)
@@ -52,7 +52,7 @@ def test_the_highest_confidence_scores_and_every_rule_is_evidence():
     engine, query = fit("rules", orders(ORDERS)), Query(basket=ints([BREAD, BUTTER]))
     scores = engine.score(query)
     assert scores.values[scores.products == JAM] == pytest.approx([3 / 4])
-    assert set(scores.basis) == {Basis.TOGETHER}
+    assert set(scores.reason_type) == {ReasonType.TOGETHER}
     weakest = engine.explain(query, JAM).rules[-1]
     assert weakest.conditions == [BREAD]
     assert (weakest.support, weakest.confidence, weakest.lift) == pytest.approx((0.3, 0.5, 5 / 3))
@@ -75,12 +75,17 @@ def test_transactions_per_customer_join_separate_orders():
     assert best(fit("rules", data, {"transactions": "order"}), query) == []
     for unit in ("customer", "automatic"):
         scores = fit("rules", data, {"transactions": unit}).score(query)
-        assert (scores.products.tolist(), scores.basis.tolist()) == ([1], [Basis.ALSO_CHOSEN])
+        assert (scores.products.tolist(), scores.reason_type.tolist()) == (
+            [1],
+            [ReasonType.ALSO_CHOSEN],
+        )
 
 
 def test_views_are_never_called_bought_together():
     data = dataset([event(-1, p, VIEW, visit=visit) for visit in range(3) for p in (0, 1)])
-    assert fit("rules", data).score(Query(viewed=ints([0]))).basis.tolist() == [Basis.NEXT]
+    assert fit("rules", data).score(Query(viewed=ints([0]))).reason_type.tolist() == [
+        ReasonType.NEXT
+    ]
 
 
 @pytest.mark.parametrize(
