@@ -19,7 +19,7 @@ from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue
 from storefront.jobs.registry import every, handler
 from storefront.jobs.retention import delete_in_batches
-from storefront.serving.models import Shown
+from storefront.serving.models import Impression
 
 TALLY_PERIOD = timedelta(minutes=5)
 OUTBOX_LIFE = timedelta(days=14)
@@ -88,7 +88,7 @@ def queue_pruning() -> None:
 def _has_news(store: Store) -> bool:
     """A quiet store is tallied hourly, for orders and dates that came due."""
     mark = TallyMark.objects.filter(store=store).first()
-    log = Shown.objects.filter(store=store)
+    log = Impression.objects.filter(store=store)
     if mark is None:
         return log.exists() or RevenuePlan.objects.filter(store=store, active=True).exists()
     stale = timezone.now() - mark.tallied_at > timedelta(hours=1)

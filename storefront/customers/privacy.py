@@ -19,7 +19,7 @@ Record = dict[str, Any]
 PUBLIC_NAMES = {Product: "external_id", Category: "path"}
 BOOKKEEPING = {"store", "user", "revision", "refresh_at", "customer_revision", "build_folder"}
 SECRETS = {"password_digest", "body"}  # a mail's body may hold a password link
-PRODUCT_KEYS = {"customers.Basket.lines", "serving.Shown.products"}  # held as JSON or text
+PRODUCT_KEYS = {"customers.Basket.lines", "serving.Impression.products"}  # held as JSON or text
 
 # Sent with `stores`, for the apps above that hold personal data without a link to its customer.
 erasing = Signal()

@@ -13,7 +13,7 @@ from storefront.customers.models import Customer
 from storefront.demo.history import Call
 from storefront.demo.simulation.market import Market
 from storefront.demo.simulation.year import Act
-from storefront.serving.models import Click, Shown
+from storefront.serving.models import Click, Impression
 from storefront.serving.placements import KINDS
 
 WEEKS = timedelta(weeks=4)
@@ -38,7 +38,7 @@ class Traffic:
         self.creatives = list(Creative.objects.filter(campaign__store=store))
         self.quotas = list(Quota.objects.filter(plan__store=store))
         self.experiments = list(Experiment.objects.filter(store=store))
-        self.shown: list[Shown] = []
+        self.shown: list[Impression] = []
         self.clicks: list[Click] = []
         self.advert_clicks: list[AdvertClick] = []
 
@@ -47,7 +47,7 @@ class Traffic:
             if call.visit.start > self.market.end - WEEKS:
                 self._advertise(call.visit.start)
                 self._follow(call)
-        Shown.objects.bulk_create(self.shown)
+        Impression.objects.bulk_create(self.shown)
         Click.objects.bulk_create(self.clicks)
         AdvertClick.objects.bulk_create(self.advert_clicks)
 
@@ -74,9 +74,9 @@ class Traffic:
         if followed:
             self._click(shown, self.pks[view.product], view.when)
 
-    def _click(self, shown: Shown, product: int, when: datetime) -> None:
+    def _click(self, shown: Impression, product: int, when: datetime) -> None:
         self.clicks.append(
-            Click(store=self.store, shown=shown, product_id=product, clicked_at=when)
+            Click(store=self.store, impression=shown, product_id=product, clicked_at=when)
         )
 
     def _beside(self, act: Act) -> list[int]:
@@ -100,7 +100,7 @@ class Traffic:
         products: list[int],
         engine: str = "",
         tag: str = "",
-    ) -> Shown:
+    ) -> Impression:
         products = list(dict.fromkeys(products))[:LENGTH]
         engine = engine or self.market.script.placements.get(placement, KINDS[placement].engine)
         shown = self._log(placement, when, tag)
@@ -119,8 +119,8 @@ class Traffic:
             click = AdvertClick(key=shown.key, store=self.store, tag=tag, clicked_at=when + MOMENT)
             self.advert_clicks.append(click)
 
-    def _log(self, placement: str, when: datetime, tag: str) -> Shown:
+    def _log(self, placement: str, when: datetime, tag: str) -> Impression:
         key = f"{int(when.timestamp() * 1000):011x}{self.rng.getrandbits(48):012x}"
-        shown = Shown(key=key, store=self.store, placement=placement, tag=tag, shown_at=when)
+        shown = Impression(key=key, store=self.store, placement=placement, tag=tag, shown_at=when)
         self.shown.append(shown)
         return shown

@@ -16,7 +16,7 @@ from storefront.customers.bulk import insert_rows, stamp, still_stored
 from storefront.customers.locks import unsynced
 from storefront.customers.models import Customer
 from storefront.serving.ask import Ask, Item
-from storefront.serving.models import Click, Shown
+from storefront.serving.models import Click, Impression
 from storefront.serving.shopper import Shopper
 
 FLUSH_SECONDS = 1
@@ -58,7 +58,7 @@ def log_shown(shopper: Shopper, ask: Ask, items: list[Item]) -> str:
 
 def log_click(store_pk: int, shown_key: str, product_pk: int) -> None:
     """The list may still be in some process's buffer, so reports check that it held the product."""
-    click = Click(store_id=store_pk, shown_id=shown_key, product_id=product_pk)
+    click = Click(store_id=store_pk, impression_id=shown_key, product_id=product_pk)
     with unsynced():
         Click.objects.bulk_create([click], ignore_conflicts=True)
 
@@ -69,7 +69,7 @@ def flush() -> None:
         return
     try:
         with unsynced(), transaction.atomic():
-            insert_rows(Shown, COLUMNS, _unerased(rows))
+            insert_rows(Impression, COLUMNS, _unerased(rows))
     except DatabaseError:
         log.exception("The shown log waits for the database")
         _buffer.extendleft(reversed(rows))

@@ -70,7 +70,7 @@ def _shopper_sql(*wanted: bool) -> str:
     shown = f"""SELECT * FROM (
         SELECT {SHOWN}, 0 AS id, {epoch_seconds("shown_at")}, 0 AS product, 0 AS kind, 0.0 AS value,
             customer_id, placement, visit_id, products, {NO_BYTES}
-        FROM serving_shown
+        FROM serving_impression
         WHERE customer_id = (SELECT c.id FROM customers_customer c WHERE {THE_CUSTOMER})
             AND shown_at > %(since)s AND shown_at < %(until)s AND visit_id <> %(own)s
         ORDER BY shown_at DESC LIMIT {MAX_SHOWN}) AS part"""

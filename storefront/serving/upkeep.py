@@ -15,7 +15,7 @@ from storefront.jobs.queue import enqueue
 from storefront.jobs.registry import every, handler
 from storefront.jobs.retention import delete_in_batches
 from storefront.serving import snapshot_files
-from storefront.serving.models import Build, Click, Shown, Snapshot
+from storefront.serving.models import Build, Click, Impression, Snapshot
 
 REBUILD_PERIOD = timedelta(hours=24)
 BETWEEN_TRIES = timedelta(hours=1)
@@ -76,7 +76,7 @@ def prune_everything(job: Job) -> None:
     from storefront.serving.rebuild import prune
 
     cutoff = timezone.now() - KEEP_SHOWN
-    count = delete_in_batches(Shown.objects.filter(shown_at__lt=cutoff))
+    count = delete_in_batches(Impression.objects.filter(shown_at__lt=cutoff))
     delete_in_batches(Click.objects.filter(clicked_at__lt=cutoff))
     for store in Store.objects.all():
         prune(store)

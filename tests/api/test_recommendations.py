@@ -6,7 +6,7 @@ from storefront.catalogue.models import Product
 from storefront.customers.models import Customer
 from storefront.jobs.queue import run_due
 from storefront.serving import shown
-from storefront.serving.models import Placement, Shown
+from storefront.serving.models import Impression, Placement
 from storefront.serving.prestore import prestore
 from storefront.serving.rebuild import rebuild
 from storefront.serving.state import store_state
@@ -19,7 +19,7 @@ def test_a_customer_gets_a_logged_list_of_their_taste(api, auto):
     assert list(answer["items"][0]) == ["product_id", "name", "score", "engine", "reason"]
     assert genres(item["product_id"] for item in answer["items"]) == {"crime"}
     shown.flush()
-    logged = Shown.objects.get(key=answer["id"])
+    logged = Impression.objects.get(key=answer["id"])
     assert (logged.placement, logged.customer.external_id) == ("api", "c2")
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from storefront.campaigns.adverts import advert_for
 from storefront.campaigns.models import AdvertSchedule, Campaign
-from storefront.serving.models import Shown
+from storefront.serving.models import Impression
 from storefront.serving.models.rules import Rule, Segment, today
 from tests.campaigns.simulated import advert_outcome, book_genres, make_campaign, shopper, work
 
@@ -45,7 +45,7 @@ def test_reloads_second_clicks_and_second_tallies_count_once(store, client):
         work(store)
     campaign.refresh_from_db()
     assert (campaign.exposures, campaign.clicks, campaign.earned) == (1, 1, Decimal("0.51"))
-    assert not Shown.objects.filter(customer__isnull=False).exists()
+    assert not Impression.objects.filter(customer__isnull=False).exists()
     assert client.get(advert.url[:-3] + "x/").status_code == 404
 
 

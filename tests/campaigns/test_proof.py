@@ -9,7 +9,7 @@ from django.db.models import Sum
 
 from storefront.campaigns.models import Experiment, Tally
 from storefront.campaigns.proof import experiments
-from storefront.serving.models import Click, Shown
+from storefront.serving.models import Click, Impression
 from tests.campaigns.simulated import strip, work
 from tests.stores import act
 
@@ -22,7 +22,7 @@ def store(plain_store):
 def click(store, clock, answer, product_pk=None):
     product_pk = product_pk or answer.items[0].pk
     Click.objects.create(
-        store=store, shown_id=answer.id, product_id=product_pk, clicked_at=clock.now
+        store=store, impression_id=answer.id, product_id=product_pk, clicked_at=clock.now
     )
     return answer.items[0].product_id
 
@@ -70,13 +70,13 @@ def test_the_dashboard_outlives_the_log_and_never_reads_it(
     work(store)
     clock.pass_(days=20)
     work(store)
-    Shown.objects.all().delete()
+    Impression.objects.all().delete()
     work(store)
     merchandiser.force_login(User.objects.get())
     with django_assert_max_num_queries(30) as ran:
         text = merchandiser.get("/console/shop/dashboard/?by=engine").text
     assert "<dd>16.7%</dd>" in text and "<title>best-sellers, " in text
-    assert not any("serving_shown" in query["sql"] for query in ran.captured_queries)
+    assert not any("serving_impression" in query["sql"] for query in ran.captured_queries)
 
 
 def test_shoppers_are_split_stably_and_evenly(store):
@@ -114,5 +114,5 @@ def test_an_experiment_is_too_early_at_first_and_then_finds_the_better_arm(store
     assert found.a.shoppers + found.b.shoppers == 400
     assert found.difference.winner == "A" and found.difference.low < -0.2 < found.difference.high
     assert all(strip(store, visit=f"v{visit}") for visit in range(10))
-    Shown.objects.all().delete()
+    Impression.objects.all().delete()
     assert result() == found

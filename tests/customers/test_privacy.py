@@ -11,7 +11,7 @@ from storefront.customers.privacy import erase, erased_among, export_customer
 from storefront.serving import shown
 from storefront.serving.ask import Ask
 from storefront.serving.asking import recommend
-from storefront.serving.models import Click, PrestoredList, Shown
+from storefront.serving.models import Click, Impression, PrestoredList
 from storefront.serving.prestore import prestore
 from storefront.serving.shopper import gather
 from storefront.serving.state import store_state
@@ -50,7 +50,7 @@ def test_erasure_leaves_nothing_but_an_unlinked_order_and_digests(store, custome
     events = Event.objects.count()
     erase(customer)
     assert Event.objects.count() == events - 6
-    for model in (Shown, Click, PrestoredList, User):
+    for model in (Impression, Click, PrestoredList, User):
         assert not model.objects.exists()
     assert Order.objects.get().customer is None
     names = ["c0", "C0@Example.com", "c1", "c1@example.com"]
@@ -76,4 +76,4 @@ def test_lists_that_were_still_buffered_at_an_erasure_are_not_logged(store, cust
         recommend(gather(store_state(store.slug), id_), Ask(placement="api", shown=True))
     erase(customer)
     shown.flush()
-    assert [row.customer.external_id for row in Shown.objects.all()] == ["c1"]
+    assert [row.customer.external_id for row in Impression.objects.all()] == ["c1"]

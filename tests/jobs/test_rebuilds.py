@@ -14,7 +14,7 @@ from storefront.jobs.queue import enqueue, run, run_due
 from storefront.serving import snapshot_files, state, upkeep
 from storefront.serving.ask import Ask
 from storefront.serving.asking import recommend
-from storefront.serving.models import Build, Click, PrestoredList, Shown, Snapshot
+from storefront.serving.models import Build, Click, Impression, PrestoredList, Snapshot
 from storefront.serving.rebuild import build_engine, prune, rebuild, take_snapshot
 from storefront.serving.shopper import gather
 from tests.stores import act, product, two_aisle_store
@@ -196,10 +196,10 @@ def test_many_rebuilds_and_a_deleted_store_leave_only_what_serves(any_size, stor
 def test_the_shown_log_and_its_clicks_are_kept_for_ninety_days(store):
     jazz = product(store, "jazz-1")
     for key, time in ("old", LONG_AGO), ("new", timezone.now() - timedelta(days=89)):
-        Shown.objects.create(key=key, store=store, shown_at=time)
-        Click.objects.create(store=store, shown_id=key, product=jazz, clicked_at=time)
+        Impression.objects.create(key=key, store=store, shown_at=time)
+        Click.objects.create(store=store, impression_id=key, product=jazz, clicked_at=time)
     run(enqueue("prune").pk)
-    assert (Shown.objects.get().key, Click.objects.get().shown_id) == ("new", "new")
+    assert (Impression.objects.get().key, Click.objects.get().impression_id) == ("new", "new")
 
 
 def test_a_day_old_snapshot_is_rebuilt_once_however_many_schedulers_ask(store):

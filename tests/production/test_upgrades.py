@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from functools import reduce
 
 import pytest
 
@@ -9,6 +10,11 @@ from tests.production.sample_database import FOLDER
 COLUMNS = """SELECT t.name, group_concat('t."' || c.name || '"')
     FROM sqlite_master t, pragma_table_info(t.name) c
     WHERE t.type = 'table' AND t.name <> 'sqlite_sequence' GROUP BY t.name"""
+RENAMED = {"serving_shown": "serving_impression", '"shown_id"': '"impression_id"'}
+
+
+def in_todays_names(query):
+    return reduce(lambda text, names: text.replace(*names), RENAMED.items(), query)
 
 
 @pytest.mark.parametrize("dump", sorted(FOLDER.glob("*.sql")), ids=lambda dump: dump.stem)
@@ -16,13 +22,15 @@ def test_a_database_of_an_earlier_version_opens_with_every_value_and_recommends(
     node = Node(tmp_path)
     with closing(sqlite3.connect(tmp_path / "ira.sqlite3")) as database:
         database.executescript(dump.read_text("utf-8"))
-        queries = [f"SELECT {names} FROM {table} t" for table, names in database.execute(COLUMNS)]
+        tables = dict(database.execute(COLUMNS))
+        del tables["django_content_type"]  # Django renames a renamed model's row
+        queries = [f"SELECT {names} FROM {table} t" for table, names in tables.items()]
         before = {query: set(database.execute(query)) for query in queries}
         assert sum(map(len, before.values())) > 300
 
         node.ira("migrate")
 
         for query, rows in before.items():
-            assert rows <= set(database.execute(query)), query
+            assert rows <= set(database.execute(in_todays_names(query))), query
     node.ira("rebuild", "shop", "--engine", "best-sellers")
     assert len(node.ira("recommend", "shop", "--customer", "c1", "--top", 3).splitlines()) == 4

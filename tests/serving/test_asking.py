@@ -14,7 +14,7 @@ from storefront.jobs.queue import run_due
 from storefront.serving import shown
 from storefront.serving.ask import Ask
 from storefront.serving.asking import recommend
-from storefront.serving.models import Placement, Rule, Shown
+from storefront.serving.models import Impression, Placement, Rule
 from storefront.serving.rebuild import rebuild
 from storefront.serving.shopper import gather
 from storefront.serving.state import store_state
@@ -167,7 +167,7 @@ def test_rotation_ignores_reloads_and_rests_what_earlier_visits_saw(store):
     shown.flush()
     assert ids(store, "c0", "v1", **placed) == first
     assert not set(ids(store, "c0", "v2", **placed)) & set(first)
-    Shown.objects.update(shown_at=timezone.now() - timedelta(days=2))
+    Impression.objects.update(shown_at=timezone.now() - timedelta(days=2))
     assert ids(store, "c0", "v3", **placed) == first
 
 
@@ -227,8 +227,8 @@ def test_a_list_still_in_the_buffer_is_not_logged_for_an_erased_customer(store):
         answer(store, customer, placement="for-you", shown=True)
     erase(Customer.objects.get(external_id="c0"))
     shown.flush()
-    assert set(Shown.objects.values_list("customer__external_id", flat=True)) == {"c1", None}
-    assert Shown.objects.count() == 2
+    assert set(Impression.objects.values_list("customer__external_id", flat=True)) == {"c1", None}
+    assert Impression.objects.count() == 2
 
 
 @pytest.mark.parametrize("cookies", [True, False])
@@ -254,4 +254,4 @@ def test_the_same_list_is_logged_once_in_a_visit(store):
     first, reloaded, later = (answer(store, "c0", visit, **placed).id for visit in "aab")
     shown.flush()
     assert first == reloaded != later
-    assert Shown.objects.count() == 2
+    assert Impression.objects.count() == 2

@@ -11,7 +11,7 @@ from storefront.catalogue.models import Category, Product
 from storefront.customers.models import Basket, Customer, Event, Visitor
 from storefront.jobs.queue import run_due
 from storefront.serving import shown
-from storefront.serving.models import Click, Placement, Shown
+from storefront.serving.models import Click, Impression, Placement
 from storefront.serving.placements import KINDS
 from storefront.serving.rebuild import rebuild
 from storefront.shop.tasks import queue_pruning
@@ -102,7 +102,7 @@ def test_following_a_card_logs_a_click(tab):
     shown.flush()
     click = Click.objects.get()
     assert click.product.external_id == link[1]
-    assert Shown.objects.get(pk=click.shown_id).placement == "for-you"
+    assert Impression.objects.get(pk=click.impression_id).placement == "for-you"
 
 
 def test_not_for_me_refills_the_strip_and_can_be_undone(tab):

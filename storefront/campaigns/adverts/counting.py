@@ -10,12 +10,12 @@ from storefront.campaigns.adverts.cells import PLACEMENT, tag_parts
 from storefront.campaigns.days import end_of, start_of
 from storefront.campaigns.models import AdvertClick, AdvertTally, Campaign, Creative
 from storefront.catalogue.models import Store
-from storefront.serving.models import Shown
+from storefront.serving.models import Impression
 
 
 def count_adverts(store: Store, day: date) -> None:
     start, end = start_of(store, day), end_of(store, day)
-    log = Shown.objects.filter(
+    log = Impression.objects.filter(
         store=store, placement=PLACEMENT, shown_at__gte=start, shown_at__lt=end
     )
     once = log.values("visit_id").annotate(first=Min("tag"))

@@ -18,7 +18,7 @@ from storefront.campaigns.days import DAY, day_of, end_of, start_of
 from storefront.campaigns.models import AdvertSchedule, AdvertTally, Campaign, Creative
 from storefront.catalogue.models import Store
 from storefront.serving.ask import Ask
-from storefront.serving.models import Rule, Shown
+from storefront.serving.models import Impression, Rule
 from storefront.serving.rules import read_rules
 from storefront.serving.segments import read_segments
 from storefront.serving.shopper import Shopper
@@ -94,7 +94,7 @@ def _traffic(state: StoreState, now: datetime) -> dict[str, float]:
     if first_day is None:
         return {}
     since = start_of(store, first_day)
-    log = Shown.objects.filter(store=store, placement=PLACEMENT, shown_at__gte=since)
+    log = Impression.objects.filter(store=store, placement=PLACEMENT, shown_at__gte=since)
     first = log.filter(shown_at__lt=since + DAY).order_by("shown_at").first()
     days = max((now - (first.shown_at if first else since)) / DAY, 1 / 24)
     counts = Counter[str]()

@@ -12,7 +12,7 @@ from storefront.campaigns.days import DAY, end_of, start_of
 from storefront.campaigns.models import Quota, RevenuePlan
 from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue
-from storefront.serving.models import Shown
+from storefront.serving.models import Impression
 
 SETTLED_AFTER = timedelta(seconds=30)  # by then, every process has written its buffer
 RESOLVE_PERIOD = timedelta(hours=1)
@@ -74,7 +74,7 @@ def count_showings(plan: RevenuePlan) -> bool:
     until = min(timezone.now() - SETTLED_AFTER, end_of(plan.store, plan.ends_on))
     if until <= since:
         return False
-    log = Shown.objects.filter(
+    log = Impression.objects.filter(
         store=plan.store, placement=plan.placement, shown_at__gte=since, shown_at__lt=until
     )
     lists = log.values_list("products", flat=True).iterator()

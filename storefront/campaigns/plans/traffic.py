@@ -11,7 +11,7 @@ from recommender.arrays import Floats, Ints, positions, top
 from storefront.campaigns.days import DAY
 from storefront.campaigns.models import RevenuePlan
 from storefront.campaigns.plans.serving import ANYONE
-from storefront.serving.models import Shown
+from storefront.serving.models import Impression
 from storefront.serving.state import Frame
 
 MAX_CUSTOMERS = 50_000
@@ -30,7 +30,7 @@ def forecast(plan: RevenuePlan, frame: Frame) -> Traffic:
     """By the placement's last two weeks; without those, one list for each recent visit or order."""
     now = timezone.now()
     pks = np.concatenate([[ANYONE], frame.keys.customer_pks])
-    log = Shown.objects.filter(
+    log = Impression.objects.filter(
         store=plan.store, placement=plan.placement, shown_at__gt=now - MEMORY
     )
     counts = list(log.values_list("customer").annotate(lists=Count("*"), since=Min("shown_at")))

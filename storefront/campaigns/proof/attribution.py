@@ -44,7 +44,7 @@ def followed(store: Store, since: datetime, until: datetime) -> Iterator[Followe
     clicks = Click.objects.filter(store=store, clicked_at__gte=since, clicked_at__lt=until)
     of_list = "products", "engines", "customer", "visit_id", "placement", "tag"
     rows = clicks.order_by("clicked_at").values_list(
-        "clicked_at", "product", *(f"shown__{column}" for column in of_list)
+        "clicked_at", "product", *(f"impression__{column}" for column in of_list)
     )
     for at, product, products, engines, customer, visit, placement, tag in rows.iterator():
         if engine := dict(zip(products.split(), engines.split(), strict=False)).get(str(product)):

@@ -14,7 +14,7 @@ from recommender.planning.experiments import Arm, Difference, compare
 from storefront.campaigns.models import Experiment
 from storefront.campaigns.proof.attribution import deeds, followed
 from storefront.customers.models import Event
-from storefront.serving.models import Shown
+from storefront.serving.models import Impression
 
 Measure = Experiment.Measure
 ARMS = "a", "b"
@@ -91,7 +91,7 @@ def _participants(
     experiment: Experiment, since: datetime, until: datetime
 ) -> list[dict[Who, datetime]]:
     arms: dict[str, dict[Who, datetime]] = {experiment.tag(arm): {} for arm in ARMS}
-    log = Shown.objects.filter(
+    log = Impression.objects.filter(
         store=experiment.store, shown_at__gte=since, shown_at__lte=until, tag__in=arms
     )
     visits = log.values_list("tag", "customer", "visit_id").annotate(Min("shown_at"))

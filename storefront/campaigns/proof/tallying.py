@@ -14,7 +14,7 @@ from storefront.campaigns.models import Tally, TallyMark
 from storefront.campaigns.proof.attribution import WINDOW, credited, deeds, followed
 from storefront.catalogue.models import Store
 from storefront.customers.models import Event
-from storefront.serving.models import Shown
+from storefront.serving.models import Impression
 
 LATE_ROWS = timedelta(minutes=10)
 LATE_ORDERS = timedelta(days=7)  # such as those of a weekly import
@@ -26,7 +26,7 @@ def tally_store(store: Store) -> None:
     """Counts whole days afresh, from the last one counted, so it can safely run twice."""
     now = timezone.now()
     mark = TallyMark.objects.filter(store=store).first()
-    log = Shown.objects.filter(store=store)
+    log = Impression.objects.filter(store=store)
     since = mark.tallied_at if mark else log.aggregate(first=Min("shown_at"))["first"]
     if since is not None:
         days = days_from(day_of(store, since - LATE_ROWS), day_of(store, now))
@@ -41,7 +41,7 @@ def tally_store(store: Store) -> None:
 
 
 def _showings(store: Store, day: date) -> dict[Key, int]:
-    log = Shown.objects.filter(
+    log = Impression.objects.filter(
         store=store, shown_at__gte=start_of(store, day), shown_at__lt=end_of(store, day)
     )
     showings = Counter[Key]()

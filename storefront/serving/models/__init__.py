@@ -1,6 +1,6 @@
 from storefront.serving.models.builds import Build, EngineOptions, PrestoredList, Snapshot
 from storefront.serving.models.evaluations import Evaluation
-from storefront.serving.models.log import Click, Shown
+from storefront.serving.models.impressions import Click, Impression
 from storefront.serving.models.placements import Placement
 from storefront.serving.models.rules import Rule
 
@@ -9,9 +9,9 @@ __all__ = [
     "Click",
     "EngineOptions",
     "Evaluation",
+    "Impression",
     "Placement",
     "PrestoredList",
     "Rule",
-    "Shown",
     "Snapshot",
 ]

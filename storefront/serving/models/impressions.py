@@ -6,7 +6,7 @@ from storefront.catalogue.models import Product, Store
 from storefront.customers.models import Customer
 
 
-class Shown(models.Model):
+class Impression(models.Model):
     """One list that a shopper was shown.
 
     Rows are written in batches, after the request, so their links are not constraints.
@@ -32,7 +32,7 @@ class Shown(models.Model):
                 condition=models.Q(customer__isnull=False),
                 name="shown_to_customer",
             ),
-            models.Index(fields=["store", "shown_at"]),
+            models.Index(fields=["store", "shown_at"], name="serving_sho_store_i_cf3b28_idx"),
         ]
 
     def __str__(self) -> str:
@@ -43,12 +43,12 @@ class Click(models.Model):
     """A shopper followed a recommendation. It counts once for a list and a product."""
 
     store = models.ForeignKey(Store, models.CASCADE)
-    shown = models.ForeignKey(Shown, models.CASCADE, db_constraint=False, db_index=False)
+    impression = models.ForeignKey(Impression, models.CASCADE, db_constraint=False, db_index=False)
     product = models.ForeignKey(Product, models.CASCADE)
     clicked_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["shown", "product"], name="one_click")]
+        constraints = [models.UniqueConstraint(fields=["impression", "product"], name="one_click")]
 
     def __str__(self) -> str:
-        return f"{self.product} in {self.shown_id}"
+        return f"{self.product} in {self.impression_id}"
