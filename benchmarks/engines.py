@@ -122,7 +122,10 @@ def dataset(
     none, kind = np.full(len(value), -1, np.int32), np.full(len(value), RATING, np.int8)
     events = Events(product, kind, floats(value), floats(0 * value), customer, none, none)
     lattice, words = Lattice.of([], [], [], products), Words.of([""] * products)
-    catalogue = Catalogue(floats(np.ones(products)), np.ones(products, bool), lattice, words)
+    ids = list(map(str, range(products)))
+    catalogue = Catalogue(
+        floats(np.ones(products)), np.ones(products, bool), lattice, words, ids, ids
+    )
     return Dataset(catalogue, Demographics.of([{}] * customers), events, scale)
 
 

@@ -19,7 +19,7 @@ from pydantic import BaseModel
 
 from recommender.data.dataset import Dataset
 
-FORMAT = 1
+FORMAT = 2
 ALIGNMENT = 64
 ARRAYS, MANIFEST = FILES = "arrays.npy", "manifest.json"
 

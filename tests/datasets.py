@@ -31,9 +31,11 @@ def dataset(events, texts=None, categories=None, demographics=None, scale=(1, 5)
     texts = texts or [f"p{number}" for number in range(int(product.max(initial=-1)) + 1)]
     paths = sorted(set(categories or ()))
     members = [(number, paths.index(path)) for number, path in enumerate(categories or ())]
-    size = len(texts)
+    size, ids = len(texts), [f"p{number}" for number in range(len(texts))]
     lattice = Lattice.of(paths, [], members, size)
-    catalogue = Catalogue(floats(np.ones(size)), np.ones(size, bool), lattice, Words.of(texts))
+    catalogue = Catalogue(
+        floats(np.ones(size)), np.ones(size, bool), lattice, Words.of(texts), ids, texts
+    )
     people = demographics or [{}] * (int(customer.max(initial=-1)) + 1)
     return Dataset(catalogue, Demographics.of(people), log.tidy(), scale)
 

@@ -21,6 +21,8 @@ class Catalogue:
     offered: Mask  # when the data was read; serving checks again at each request
     lattice: Lattice
     words: Words
+    ids: list[str]  # the shop's own product codes
+    names: list[str]
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ class Shelf:
         )
 
     def catalogue(self) -> Catalogue:
-        return Catalogue(self.price, self.offered, self.lattice, self.words)
+        return Catalogue(self.price, self.offered, self.lattice, self.words, self.ids, self.names)
 
 
 def _read_lattice(store_id: int, product_pks: Ints) -> tuple[Ints, Lattice]:
