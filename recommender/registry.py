@@ -15,7 +15,7 @@ from recommender.engines.demographic.engine import Demographic
 from recommender.engines.factors.engine import Factors
 from recommender.engines.horting.engine import Horting
 from recommender.engines.item_knn import ItemKnn
-from recommender.engines.linear import Linear
+from recommender.engines.linear import Ease
 from recommender.engines.peers.content_peers import ContentPeers
 from recommender.engines.peers.product_peers import ProductPeers
 from recommender.engines.rules.engine import Rules
@@ -37,7 +37,7 @@ _ALL: list[type[Engine]] = [
     BestSellers,
     # Beyond the papers
     Factors,
-    Linear,
+    Ease,
     Sequence,
     BuyAgain,
 ]

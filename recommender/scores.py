@@ -1,4 +1,4 @@
-"""An engine's answer: products, how good each is, and on what grounds."""
+"""An engine's answer: products, how good each is, and for what reason."""
 
 from dataclasses import dataclass
 from enum import IntEnum

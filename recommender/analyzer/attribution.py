@@ -1,16 +1,16 @@
-"""Which evidence really ranked each product."""
+"""Finds the reason for each recommendation: the evidence that added most to its score."""
 
 import numpy as np
 
 from recommender.analyzer.features import BY_CATEGORY, CATEGORY, N_SOURCES, Shortlist
-from recommender.analyzer.signals import MEANINGS, NAMES_PRODUCT, Heard, Signal, Signals
+from recommender.analyzer.signals import NAMES_PRODUCT, SPECS, Retrieval, Signal, Signals
 from recommender.arrays import Floats, Ints, Mask, floats, ints
 from recommender.kernels import kernel
 from recommender.scores import ReasonType
 
 # By source. The last entry is for a product that no source knows.
 REASON_TYPES = np.array(
-    [*(MEANINGS[each].reason_type for each in Signal), ReasonType.CATEGORY, ReasonType.NEW], np.int8
+    [*(SPECS[each].reason_type for each in Signal), ReasonType.CATEGORY, ReasonType.NEW], np.int8
 )
 NAMING = np.array([*NAMES_PRODUCT, False, False])
 NAMING_SIGNAL = ints(np.where(NAMING, np.arange(N_SOURCES + 1), -1))
@@ -22,18 +22,20 @@ STANDING = floats(EMPHASIS * (SAME_KIND * (1 + NAMING[:-1] / 50) + np.eye(N_SOUR
 _CHOSEN_FROM = floats([0, 0, 1, 0, 1])  # the category features that count liked or viewed products
 
 
-def grounds(signals: Signals, heard: Heard, found: Shortlist, parts: Floats) -> tuple[Ints, Ints]:
+def reasons(
+    signals: Signals, retrieval: Retrieval, found: Shortlist, parts: Floats
+) -> tuple[Ints, Ints]:
     """Each product's reason type and source item, from a signal that knows the product."""
-    category = signals.facts.category
+    category = signals.stats.category
     listed = category.take(found.products) < len(signals.data.catalogue.lattice.paths)
     chosen_from = (found.features[:, BY_CATEGORY] @ _CHOSEN_FROM > 0) & listed
     sources = _leading_sources(found.features, chosen_from, parts, STANDING)
     reason_type = REASON_TYPES.take(sources)
     reason_type[reason_type == int(ReasonType.NEXT)] = signals.sequence.reason_type
-    source_item = heard.tally.givers(found.rows, NAMING_SIGNAL.take(sources))
+    source_item = retrieval.pool.contributors(found.rows, NAMING_SIGNAL.take(sources))
     if (by_category := sources == CATEGORY).any():
-        chosen = np.concatenate([heard.liked[np.argsort(heard.liking)], heard.trail])
-        strongest = np.full(len(signals.facts.category_share), -1, np.int32)
+        chosen = np.concatenate([retrieval.liked[np.argsort(retrieval.liking)], retrieval.trail])
+        strongest = np.full(len(signals.stats.category_share), -1, np.int32)
         strongest[category[chosen]] = chosen
         source_item[by_category] = strongest[category[found.products[by_category]]]
     return reason_type, source_item

@@ -8,11 +8,11 @@ from recommender.arrays import Floats, Ints, floats
 ACTIVITY_WEIGHT = 0.5
 
 
-def likely_takers(signals: Signals, products: Ints) -> Floats:
+def likely_buyers(signals: Signals, products: Ints) -> Floats:
     """The linear engine read backward, plus a customer's pace × the products' share of sales."""
     wanted = np.zeros(signals.data.n_products, np.float32)
     wanted[products] = 1
-    linear, popularity = signals.linear, signals.facts.popularity
+    linear, popularity = signals.linear, signals.stats.popularity
     pointing = (linear.lasting @ wanted + linear.recent @ wanted) / 2
     share = popularity[products].sum() / (popularity.sum() or 1)
     rate = signals.ever @ (pointing + np.float32(ACTIVITY_WEIGHT * share))

@@ -1,4 +1,4 @@
-"""The situation analyzer (report §2): it hears several engines and blends them to suit the case."""
+"""The situation analyzer (report §2): it blends several engines to suit the request."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -8,12 +8,12 @@ import numpy as np
 from pydantic import Field
 
 from recommender.analyzer.advisers import Advisers, AdviserWeights
-from recommender.analyzer.attribution import grounds
-from recommender.analyzer.audience import likely_takers
+from recommender.analyzer.attribution import reasons
+from recommender.analyzer.audience import likely_buyers
 from recommender.analyzer.blends import weigh_fixed
 from recommender.analyzer.features import Shortlist, shortlist
-from recommender.analyzer.learning import Verdict, learn
-from recommender.analyzer.signals import MEANINGS, Heard, Signal, Signals, text_neighbours
+from recommender.analyzer.learning import ModelSelection, learn
+from recommender.analyzer.signals import SPECS, Retrieval, Signal, Signals, text_neighbours
 from recommender.arrays import Floats, Ints, is_in
 from recommender.data.dataset import Dataset
 from recommender.data.kinds import PURCHASE
@@ -25,7 +25,7 @@ from recommender.query import Query
 from recommender.scores import NO_SCORES, ReasonType, Scores
 
 RELATED_CUSTOMERS = 1_000
-UNLEARNED = Verdict("Learning is off.")
+UNLEARNED = ModelSelection("Learning is off.")
 
 
 class AutoConfig(AdviserWeights):
@@ -48,7 +48,7 @@ class Auto(Engine):
 
     config: AutoConfig
     signals: Signals
-    verdicts: dict[str, Verdict]  # by situation
+    selections: dict[str, ModelSelection]  # by situation
     factors: Factors | None
     advisers: Advisers
 
@@ -56,23 +56,23 @@ class Auto(Engine):
     def fit(cls, data: Dataset, config: AutoConfig, seed: int) -> Self:
         alike = text_neighbours(data.catalogue.words)
         unlearned = dict.fromkeys(map(str, Situation), UNLEARNED)
-        verdicts = learn(data, alike, seed) if config.learn else unlearned
+        selections = learn(data, alike, seed) if config.learn else unlearned
         factors = None if Factors.unsuited(data) else Factors.fit(data, FactorsConfig(), seed)
         signals = Signals.fit(data, data.period, alike, seed)
-        return cls(data, config, signals, verdicts, factors, Advisers.fit(data, config, seed))
+        return cls(data, config, signals, selections, factors, Advisers.fit(data, config, seed))
 
     def score(self, query: Query) -> Scores:
         if not (query.in_visit or len(query.history) or len(query.traits) or len(query.keywords)):
             return NO_SCORES
-        heard, found, values, parts = self._weigh(query)
-        reason_type, source_item = grounds(self.signals, heard, found, parts)
+        retrieval, found, values, parts = self._weigh(query)
+        reason_type, source_item = reasons(self.signals, retrieval, found, parts)
         scores = Scores.of(found.products, values, reason_type, source_item)
         scores = self.advisers.advise(query, scores, self.config)
         if not len(found.rest):
             return scores
         below = scores.values.min() * found.rest_fixed / (1 + found.rest_fixed)
         reason_type = np.where(
-            self.signals.facts.popularity[found.rest] > 0, ReasonType.POPULAR, ReasonType.NEW
+            self.signals.stats.popularity[found.rest] > 0, ReasonType.POPULAR, ReasonType.NEW
         )
         return scores.followed_by(Scores.of(found.rest, below, reason_type))
 
@@ -86,39 +86,39 @@ class Auto(Engine):
         if product not in found.products:
             return None
         by_engine = defaultdict[str, float](float)
-        engines = [*(MEANINGS[signal].engine for signal in Signal), "category"]
+        engines = [*(SPECS[signal].engine for signal in Signal), "category"]
         for engine, part in zip(engines, parts[found.products == product][0].tolist(), strict=True):
             by_engine[engine] += part
         ranked = sorted(by_engine.items(), key=lambda pair: -pair[1])
-        kind = "learned" if self._verdict(query).blend else "fixed"
+        kind = "learned" if self._selection(query).blend else "fixed"
         title = f"The {kind} blend for “{Situation.of(query)}”"
         return Contributions(title, [Part(engine, -1, part) for engine, part in ranked if part])
 
     def audience(self, products: Ints, keywords: Ints) -> Floats:
-        return likely_takers(self.signals, products)
+        return likely_buyers(self.signals, products)
 
     def related(self, query: Query) -> tuple[Ints, Floats]:
         liked = query.liked(self.data.scale, 12 * self.signals.period)
         customers, likeness = self.signals.peers.nearest(*liked, RELATED_CUSTOMERS, query.customer)
         return customers, likeness.clip(0, 1)
 
-    def _verdict(self, query: Query) -> Verdict:
+    def _selection(self, query: Query) -> ModelSelection:
         """A learned blend is used only for the kind of question that it was taught."""
         taught = query.in_visit or len(query.history)
-        return self.verdicts[Situation.of(query)] if taught else UNLEARNED
+        return self.selections[Situation.of(query)] if taught else UNLEARNED
 
-    def _weigh(self, query: Query) -> tuple[Heard, Shortlist, Floats, Floats]:
+    def _weigh(self, query: Query) -> tuple[Retrieval, Shortlist, Floats, Floats]:
         """The shortlist, its scores, and each source's part in them."""
         query = _apart_from_visit(query)
-        heard, verdict = self.signals.hear(query), self._verdict(query)
-        found = shortlist(self.signals, query, heard)
-        if verdict.blend is None:
-            return heard, found, *weigh_fixed(found, verdict.popularity)
-        return heard, found, *verdict.blend.weigh(found, searching=len(query.keywords) > 0)
+        retrieval, selection = self.signals.retrieve(query), self._selection(query)
+        found = shortlist(self.signals, query, retrieval)
+        if selection.blend is None:
+            return retrieval, found, *weigh_fixed(found, selection.popularity)
+        return retrieval, found, *selection.blend.weigh(found, searching=len(query.keywords) > 0)
 
 
 def _apart_from_visit(query: Query) -> Query:
-    """A live history holds this visit's views too, which the blend must not hear twice."""
+    """A live history holds this visit's views too, which the blend must not count twice."""
     history = query.history
     if not query.in_visit or not len(history):
         return query

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from recommender.analyzer.features import N_SIGNALS, N_SOURCES, RELATIVE, Shortlist, column_sources
-from recommender.analyzer.ranker import Network, Scaling, chance
+from recommender.analyzer.ranker import Network, Scaling, sigmoid
 from recommender.analyzer.signals import FIXED_WEIGHTS, Signal
 from recommender.arrays import Floats, floats
 
@@ -32,13 +32,13 @@ class LearnedBlend:
         inputs = self.scaling(found.features)
         first, second, log_odds = self.network.forward(inputs)
         inputs -= self.origin
-        inputs *= self.network.slopes(first, second)
+        inputs *= self.network.input_gradients(first, second)
         parts = inputs @ self.membership
         if searching:  # the past holds no searches to learn from
             match = found.features[:, RELATIVE][:, Signal.KEYWORDS]
             parts[:, Signal.KEYWORDS] = KEYWORD_LOG_ODDS * match
             log_odds += KEYWORD_LOG_ODDS * (match - 1)
-        return chance(log_odds), parts
+        return sigmoid(log_odds), parts
 
 
 def weigh_fixed(found: Shortlist, popularity: float) -> tuple[Floats, Floats]:

@@ -1,11 +1,11 @@
-"""Turns what the signals heard into a shortlist, and a row of features for each product on it."""
+"""Picks the shortlist from the retrieved products, and builds a row of features for each."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from recommender.analyzer.facts import N_FACTS
-from recommender.analyzer.signals import FIXED_WEIGHTS, Heard, Signal, Signals
+from recommender.analyzer.product_stats import N_STATS
+from recommender.analyzer.signals import FIXED_WEIGHTS, Retrieval, Signal, Signals
 from recommender.arrays import Floats, Ints, floats, ints, positions
 from recommender.data.events import History
 from recommender.engines.buy_again import Purchases
@@ -28,49 +28,49 @@ class Shortlist:
     """Columns of `features`: the signals, the signals relative to their peaks, then the rest."""
 
     products: Ints
-    rows: Ints  # in the tally
+    rows: Ints  # in the pool
     fixed: Floats  # the fixed blend
     features: Floats
     rest: Ints  # the query's candidates that did not make the list
     rest_fixed: Floats
 
 
-def shortlist(signals: Signals, query: Query, heard: Heard) -> Shortlist:
-    tally = heard.tally
-    peaks, fixed = tally.blended(FIXED_WEIGHTS)
-    is_open = np.full(tally.count + 1, query.candidates is None)  # row -1 is the last
+def shortlist(signals: Signals, query: Query, retrieval: Retrieval) -> Shortlist:
+    pool = retrieval.pool
+    peaks, fixed = pool.blended(FIXED_WEIGHTS)
+    is_open = np.full(pool.count + 1, query.candidates is None)  # row -1 is the last
     if query.candidates is not None:
-        is_open[tally.rows(query.candidates)] = True
-    is_open[tally.rows(query.excluded)] = False
+        is_open[pool.rows(query.candidates)] = True
+    is_open[pool.rows(query.excluded)] = False
     if query.repeats:
         met = query.history.product
-        is_open[tally.rows(met[query.history.is_rejected(met, signals.data.scale)])] = False
+        is_open[pool.rows(met[query.history.is_rejected(met, signals.data.scale)])] = False
     open_rows = np.flatnonzero(is_open[:-1])
     chosen, others = _best(open_rows, fixed, SHORTLIST)
     # Products that were not on offer stay listed, since they may return, but take nobody's place.
-    offered = int(signals.data.catalogue.offered[tally.products[chosen]].sum())
+    offered = int(signals.data.catalogue.offered[pool.products[chosen]].sum())
     if offered < 0.9 * len(chosen):
         chosen, others = _best(open_rows, fixed, SHORTLIST * len(chosen) // max(offered, 25))
-    products, totals = tally.products[chosen], tally.totals(chosen)
+    products, totals = pool.products[chosen], pool.totals(chosen)
     blocks = [totals, totals / peaks]
     blocks += [
-        _by_category(signals, query, heard, products),
-        _of_shopper(signals, query, heard, products),
-        signals.facts.table.take(products, axis=0),
+        _by_category(signals, query, retrieval, products),
+        _of_shopper(signals, query, retrieval, products),
+        signals.stats.table.take(products, axis=0),
     ]
     if query.repeats and not query.in_visit:
-        blocks.append(_own(signals, query.history, heard.purchases, products))
+        blocks.append(_own(signals, query.history, retrieval.purchases, products))
     others = others[:0] if query.candidates is None else others
     features = np.concatenate(blocks, axis=1, dtype=np.float32)
     return Shortlist(
-        products, chosen, fixed[chosen], features, tally.products[others], fixed[others]
+        products, chosen, fixed[chosen], features, pool.products[others], fixed[others]
     )
 
 
 def column_sources(n_features: int) -> Ints:
     """The source of evidence that each feature belongs to, or -1."""
     sources = [*Signal, *Signal, *[CATEGORY] * CATEGORY_FEATURES, *[-1] * SHOPPER_FEATURES]
-    sources += [Signal.POPULAR] * N_FACTS + [Signal.AGAIN] * OWN_FEATURES
+    sources += [Signal.POPULAR] * N_STATS + [Signal.AGAIN] * OWN_FEATURES
     return ints(sources[:n_features])
 
 
@@ -80,35 +80,42 @@ def _best(rows: Ints, values: Floats, count: int) -> tuple[Ints, Ints]:
     return rows[:count], rows[count:]
 
 
-def _by_category(signals: Signals, query: Query, heard: Heard, products: Ints) -> Floats:
-    facts = signals.facts
+def _by_category(signals: Signals, query: Query, retrieval: Retrieval, products: Ints) -> Floats:
+    stats = signals.stats
     table = np.zeros((len(products), CATEGORY_FEATURES), np.float32)
-    size, categories = len(facts.category_share), facts.category[products]
+    size, categories = len(stats.category_share), stats.category[products]
     if size == 1:
         return table
-    if len(heard.liked):
+    if len(retrieval.liked):
         history = query.history
-        own, age = facts.category[history.product], history.age / signals.period
+        own, age = stats.category[history.product], history.age / signals.period
         often = np.bincount(own, np.exp2(-age / 12), size)[categories]
         table[:, 0] = often
         table[:, 1] = np.bincount(own, np.exp2(-age), size)[categories]
-        table[:, 2] = np.bincount(facts.category[heard.liked], heard.liking, size)[categories]
-        table[:, 3] = (often + 0.5) / (len(own) * facts.category_share[categories] + 0.5)
+        table[:, 2] = np.bincount(stats.category[retrieval.liked], retrieval.liking, size)[
+            categories
+        ]
+        table[:, 3] = (often + 0.5) / (len(own) * stats.category_share[categories] + 0.5)
     if query.in_visit:
-        table[:, 4] = np.bincount(facts.category[heard.trail], heard.trail_weights, size)[
+        table[:, 4] = np.bincount(stats.category[retrieval.trail], retrieval.trail_weights, size)[
             categories
         ]
     return table
 
 
-def _of_shopper(signals: Signals, query: Query, heard: Heard, products: Ints) -> Floats:
+def _of_shopper(signals: Signals, query: Query, retrieval: Retrieval, products: Ints) -> Floats:
     """Most are alike for all products, and tell the ranker which signals to trust."""
     table = np.zeros((len(products), SHOPPER_FEATURES), np.float32)
-    log_price, history = signals.facts.log_price, query.history
-    if len(heard.liked):
+    log_price, history = signals.stats.log_price, query.history
+    if len(retrieval.liked):
         age = history.age / signals.period
-        table[:, :4] = heard.liking.sum(), np.exp2(-age).sum(), age[-1], len(heard.liked) / len(age)
-        table[:, 4] = log_price[products] - log_price[heard.liked].mean()
+        table[:, :4] = (
+            retrieval.liking.sum(),
+            np.exp2(-age).sum(),
+            age[-1],
+            len(retrieval.liked) / len(age),
+        )
+        table[:, 4] = log_price[products] - log_price[retrieval.liked].mean()
     if query.in_visit:
         present = np.concatenate([query.basket, query.viewed])
         table[:, 5] = len(present)

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recommender.analyzer.blends import LearnedBlend
-from recommender.analyzer.lessons import joined, quality, replay
-from recommender.analyzer.ranker import Lessons, Network, Scaling
+from recommender.analyzer.ranker import Network, Scaling, TrainingSet
 from recommender.analyzer.signals import Signal, Signals
+from recommender.analyzer.training_set import joined, quality, replay
 from recommender.arrays import Floats, Ints, Sparse
 from recommender.data.dataset import Dataset
-from recommender.evaluation.cases import Cut, Situation
+from recommender.evaluation.cases import Situation, TemporalSplit
 from recommender.kernels import on_all_cores
 
-CUTS = 6
-AT_ONCE = 2  # each cut holds its own copy of the store
-CASES_PER_CUT = 1_200
+SPLITS = 6
+AT_ONCE = 2  # each split holds its own copy of the store
+CASES_PER_SPLIT = 1_200
 MIN_TO_LEARN = 150
-MIN_TO_JUDGE = 30
+MIN_TO_VALIDATE = 30
 EPOCHS = 7
 MIN_STEPS = 10_000
 SAMPLE = 300
@@ -27,7 +27,7 @@ NETWORKS = {Situation.DISCOVER: 3}
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ModelSelection:
     """What the analyzer chose for one situation. Figures are NDCG@10 on the last period."""
 
     reason: str
@@ -39,42 +39,44 @@ class Verdict:
     best_sellers: float | None = None
 
 
-def learn(data: Dataset, alike: Sparse, seed: int) -> dict[str, Verdict]:
-    def replayed(step: int) -> dict[Situation, Lessons]:
-        cut, rng = (
-            Cut.at(data, step * data.period, data.period),
+def learn(data: Dataset, alike: Sparse, seed: int) -> dict[str, ModelSelection]:
+    def replayed(step: int) -> dict[Situation, TrainingSet]:
+        split, rng = (
+            TemporalSplit.at(data, step * data.period, data.period),
             np.random.default_rng([seed, step]),
         )
         cases = {
-            each: found for each in Situation if (found := cut.cases(each, CASES_PER_CUT, rng))
+            each: found for each in Situation if (found := split.cases(each, CASES_PER_SPLIT, rng))
         }
         if not cases:
             return {}
-        signals = Signals.fit(cut.past, data.period, alike, seed)
+        signals = Signals.fit(split.past, data.period, alike, seed)
         return {situation: replay(signals, found) for situation, found in cases.items()}
 
-    def judged(situation: Situation) -> Verdict:
-        lessons = [cut.pop(situation) for cut in cuts if situation in cut]
-        return _judge(lessons, NETWORKS.get(situation, 1), np.random.default_rng(seed))
+    def selected(situation: Situation) -> ModelSelection:
+        training = [split.pop(situation) for split in splits if situation in split]
+        return _select(training, NETWORKS.get(situation, 1), np.random.default_rng(seed))
 
-    steps = range(1, min(CUTS, int(data.span / data.period) - 1) + 1)
-    cuts = on_all_cores(replayed, steps, AT_ONCE)
-    return dict(zip(map(str, Situation), on_all_cores(judged, Situation, AT_ONCE), strict=True))
+    steps = range(1, min(SPLITS, int(data.span / data.period) - 1) + 1)
+    splits = on_all_cores(replayed, steps, AT_ONCE)
+    return dict(zip(map(str, Situation), on_all_cores(selected, Situation, AT_ONCE), strict=True))
 
 
-def _judge(cuts: list[Lessons], networks: int, rng: np.random.Generator) -> Verdict:
-    """`cuts` are latest first. The latest is held out, and learned from only after the verdict."""
-    sizes = [len(cut.ideal) for cut in cuts]
-    if sum(sizes[1:]) < MIN_TO_LEARN or sizes[0] < MIN_TO_JUDGE:
-        return Verdict(f"The past holds {sum(sizes)} such cases, too few to learn from.")
-    if not any(cut.gains.any() for cut in cuts[1:]):
-        return Verdict("No signal foresaw anything that shoppers chose.")
-    held, step = cuts[0], 1 + sum(sizes) // SAMPLE
-    scaling = Scaling.of(np.vstack([cut.features[::step][cut.listed[::step]] for cut in cuts[1:]]))
-    lessons, latest = _scaled(cuts, scaling)
-    everything = np.arange(len(lessons.ideal))
+def _select(splits: list[TrainingSet], networks: int, rng: np.random.Generator) -> ModelSelection:
+    """`splits` are latest first. The latest validates, and is trained on only afterwards."""
+    sizes = [len(split.ideal) for split in splits]
+    if sum(sizes[1:]) < MIN_TO_LEARN or sizes[0] < MIN_TO_VALIDATE:
+        return ModelSelection(f"The past holds {sum(sizes)} such cases, too few to learn from.")
+    if not any(split.gains.any() for split in splits[1:]):
+        return ModelSelection("No signal foresaw anything that shoppers chose.")
+    held, step = splits[0], 1 + sum(sizes) // SAMPLE
+    scaling = Scaling.of(
+        np.vstack([split.features[::step][split.listed[::step]] for split in splits[1:]])
+    )
+    training, latest = _scaled(splits, scaling)
+    everything = np.arange(len(training.ideal))
     members = [Network.untrained(len(scaling.columns), rng) for _ in range(networks)]
-    members = [each.trained(lessons, _epochs(everything[latest:], rng)) for each in members]
+    members = [each.trained(training, _epochs(everything[latest:], rng)) for each in members]
     network = Network.averaging(members)
     popularity = held.features[:, :, Signal.POPULAR]
     log_odds = network.forward(scaling(held.features.reshape(popularity.size, -1)))[2]
@@ -82,23 +84,27 @@ def _judge(cuts: list[Lessons], networks: int, rng: np.random.Generator) -> Verd
     learned, fixed, best_sellers = (float(quality(held, scores).mean()) for scores in rankings)
     figures = sizes[0], learned, fixed, best_sellers
     if best_sellers > max(learned, fixed):
-        return Verdict(
+        return ModelSelection(
             "Recent best sellers beat both blends, so they lead.", None, LEADING, *figures
         )
     if learned <= max(fixed, best_sellers):
-        return Verdict("The learned blend did not beat both of its rivals.", None, 1, *figures)
+        return ModelSelection(
+            "The learned blend did not beat both of its rivals.", None, 1, *figures
+        )
     latest_twice = np.concatenate([everything, everything[:latest]])
-    members = [each.trained(lessons, _epochs(latest_twice, rng, 0.4)) for each in members]
+    members = [each.trained(training, _epochs(latest_twice, rng, 0.4)) for each in members]
     blend = LearnedBlend.of(scaling, Network.averaging(members), held.features.shape[-1])
-    return Verdict("The learned blend beat the fixed one and best sellers.", blend, 1, *figures)
+    return ModelSelection(
+        "The learned blend beat the fixed one and best sellers.", blend, 1, *figures
+    )
 
 
-def _scaled(cuts: list[Lessons], scaling: Scaling) -> tuple[Lessons, int]:
-    """The requests with a hit, and how many are the latest cut's. It empties `cuts` as it goes."""
+def _scaled(splits: list[TrainingSet], scaling: Scaling) -> tuple[TrainingSet, int]:
+    """The requests with a hit, and how many are the latest split's. Empties `splits`."""
     parts = []
-    while cuts:
-        cut = cuts.pop(0)
-        useful = Lessons(*(part[cut.gains.any(axis=1)] for part in vars(cut).values()))
+    while splits:
+        split = splits.pop(0)
+        useful = TrainingSet(*(part[split.gains.any(axis=1)] for part in vars(split).values()))
         parts.append(replace(useful, features=scaling(useful.features)))
     return joined(parts), len(parts[0].ideal)
 

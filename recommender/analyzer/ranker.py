@@ -23,7 +23,7 @@ LIMIT = 5
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSet:
     """Past requests, each with its shortlist padded to one length."""
 
     features: Floats  # requests × products × features
@@ -89,12 +89,12 @@ class Network:
         second = _rectified(first @ self.weights[1], self.biases[1])
         return first, second, second @ self.weights[2] + inputs @ self.weights[3] + self.biases[2]
 
-    def slopes(self, first: Floats, second: Floats) -> Floats:
+    def input_gradients(self, first: Floats, second: Floats) -> Floats:
         """How each input moves each row's output."""
         to_first, _ = self._back(np.ones(len(first), np.float32), first, second)
-        slopes: Floats = to_first @ self.weights[0].T
-        slopes += self.weights[3]
-        return slopes
+        gradients: Floats = to_first @ self.weights[0].T
+        gradients += self.weights[3]
+        return gradients
 
     def gradient(self, inputs: Floats, gains: Floats, listed: Mask, ideal: Floats) -> list[Floats]:
         """Of a softmax loss within each request, plus a little log loss to anchor the chances."""
@@ -106,7 +106,9 @@ class Network:
         ranking = odds / (odds.sum(axis=1, keepdims=True) + 1e-30) * total - gains
         # A request counts about as much as it can move NDCG, however much was chosen in it.
         weight = 1 / np.maximum(ideal[:, None], total / 2)
-        error = floats(weight * (ranking + CALIBRATION * (chance(output) * listed - gains))).ravel()
+        error = floats(
+            weight * (ranking + CALIBRATION * (sigmoid(output) * listed - gains))
+        ).ravel()
         to_first, to_second = self._back(error, first, second)
         ones = np.ones(len(rows), np.float32)
         by_weight = [rows.T @ to_first, first.T @ to_second, error @ second, error @ rows]
@@ -117,7 +119,7 @@ class Network:
         to_second = _gated(error[:, None] * self.weights[2], second)
         return _gated(to_second @ self.weights[1].T, first), to_second
 
-    def trained(self, lessons: Lessons, order: Ints) -> Self:
+    def trained(self, training: TrainingSet, order: Ints) -> Self:
         """AdamW over the scaled requests in this order, with a step that falls to nothing."""
         network = type(self)(
             [part.copy() for part in self.weights], [part.copy() for part in self.biases]
@@ -127,18 +129,18 @@ class Network:
         batches = np.array_split(order, max(1, len(order) // BATCH))
         for step, batch in enumerate(batches, 1):
             rate = LEARNING_RATE * min(step / 20, 1) * (1 - step / (len(batches) + 1))
-            taught = lessons.gains[batch], lessons.listed[batch], lessons.ideal[batch]
-            slopes = network.gradient(lessons.features[batch], *taught)
-            for part, slope, mean, square in zip(parts, slopes, means, squares, strict=True):
-                mean += 0.1 * (slope - mean)
-                square += max(0.01, 1 / step) * (slope**2 - square)
+            taught = training.gains[batch], training.listed[batch], training.ideal[batch]
+            gradients = network.gradient(training.features[batch], *taught)
+            for part, gradient, mean, square in zip(parts, gradients, means, squares, strict=True):
+                mean += 0.1 * (gradient - mean)
+                square += max(0.01, 1 / step) * (gradient**2 - square)
                 part -= rate * (
                     mean / (np.sqrt(square) + 1e-8) + WEIGHT_DECAY * part * (part.ndim > 1)
                 )
         return network
 
 
-def chance(log_odds: Floats) -> Floats:
+def sigmoid(log_odds: Floats) -> Floats:
     return floats(expit(np.maximum(log_odds, -60)))
 
 

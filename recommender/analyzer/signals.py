@@ -1,4 +1,4 @@
-"""The engines and indexes that the analyzer listens to, all fitted at one moment."""
+"""The engines and indexes that the analyzer retrieves products from, all fitted at one moment."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from recommender.analyzer.facts import ProductFacts
-from recommender.analyzer.tally import Tally
+from recommender.analyzer.candidate_scores import CandidateScores
+from recommender.analyzer.product_stats import ProductStats
 from recommender.arrays import (
     Floats,
     Ints,
@@ -23,8 +23,8 @@ from recommender.data.dataset import Dataset
 from recommender.data.events import PURCHASE
 from recommender.data.words import Words
 from recommender.engines.buy_again import BuyAgain, BuyAgainConfig, Purchases
-from recommender.engines.linear import Linear, LinearConfig
-from recommender.engines.lookalikes import Lookalikes
+from recommender.engines.cosine_index import CosineIndex
+from recommender.engines.linear import Ease, EaseConfig
 from recommender.engines.neighbours import best_cells, best_products
 from recommender.engines.sequence import Sequence, SequenceConfig
 from recommender.query import Query
@@ -63,46 +63,46 @@ class Signal(IntEnum):
     KEYWORDS = 21
 
 
-class Meaning(NamedTuple):
+class SignalSpec(NamedTuple):
     engine: str  # the engine or method that it comes from
     reason_type: ReasonType
     weight: float  # in the fixed blend
     names_product: bool = True
 
 
-MEANINGS = {
-    Signal.POPULAR: Meaning("best-sellers", ReasonType.POPULAR, 0.5, False),
-    Signal.AGAIN: Meaning("buy-again", ReasonType.AGAIN, 6, False),
-    Signal.SEEN: Meaning("own views", ReasonType.SEEN, 0.3, False),
-    Signal.LASTING: Meaning("linear", ReasonType.ALSO_CHOSEN, 0.4),
-    Signal.RECENT: Meaning("linear", ReasonType.ALSO_CHOSEN, 0.6),
-    Signal.RECENT_FROM_LATEST: Meaning("linear", ReasonType.ALSO_CHOSEN, 0.3),
-    Signal.SESSIONS_FROM_LATEST: Meaning("linear", ReasonType.ALSO_CHOSEN, 0.2),
-    Signal.PEERS_LATELY: Meaning("customer neighbours", ReasonType.PEERS, 0.4, False),
-    Signal.PEERS_EVER: Meaning("customer neighbours", ReasonType.PEERS, 0.1, False),
-    Signal.TEXT: Meaning("content", ReasonType.ALIKE, 0.2),
-    Signal.TRAITS: Meaning("demographics", ReasonType.DEMOGRAPHIC, 0.15, False),
-    Signal.ORDERS: Meaning("linear", ReasonType.TOGETHER, 7),  # a basket wants companions
-    Signal.SESSIONS: Meaning("linear", ReasonType.NEXT, 1),
-    Signal.SESSIONS_FROM_LAST: Meaning("linear", ReasonType.NEXT, 0.3),
-    Signal.RECENT_FROM_VISIT: Meaning("linear", ReasonType.ALSO_CHOSEN, 0.6),
-    Signal.AFTER: Meaning("sequence", ReasonType.NEXT, 1),
-    Signal.AFTER_LAST: Meaning("sequence", ReasonType.NEXT, 0.3),
-    Signal.BEFORE: Meaning("sequence", ReasonType.NEXT, 0.3),
-    Signal.SIMILAR_VISITS: Meaning("sequence", ReasonType.NEXT, 0.6, False),
-    Signal.TEXT_FROM_VISIT: Meaning("content", ReasonType.ALIKE, 0.5),
-    Signal.TEXT_FROM_LAST: Meaning("content", ReasonType.ALIKE, 0.1),
-    Signal.KEYWORDS: Meaning("keywords", ReasonType.KEYWORDS, 3, False),
+SPECS = {
+    Signal.POPULAR: SignalSpec("best-sellers", ReasonType.POPULAR, 0.5, False),
+    Signal.AGAIN: SignalSpec("buy-again", ReasonType.AGAIN, 6, False),
+    Signal.SEEN: SignalSpec("own views", ReasonType.SEEN, 0.3, False),
+    Signal.LASTING: SignalSpec("linear", ReasonType.ALSO_CHOSEN, 0.4),
+    Signal.RECENT: SignalSpec("linear", ReasonType.ALSO_CHOSEN, 0.6),
+    Signal.RECENT_FROM_LATEST: SignalSpec("linear", ReasonType.ALSO_CHOSEN, 0.3),
+    Signal.SESSIONS_FROM_LATEST: SignalSpec("linear", ReasonType.ALSO_CHOSEN, 0.2),
+    Signal.PEERS_LATELY: SignalSpec("customer neighbours", ReasonType.PEERS, 0.4, False),
+    Signal.PEERS_EVER: SignalSpec("customer neighbours", ReasonType.PEERS, 0.1, False),
+    Signal.TEXT: SignalSpec("content", ReasonType.ALIKE, 0.2),
+    Signal.TRAITS: SignalSpec("demographics", ReasonType.DEMOGRAPHIC, 0.15, False),
+    Signal.ORDERS: SignalSpec("linear", ReasonType.TOGETHER, 7),  # a basket wants companions
+    Signal.SESSIONS: SignalSpec("linear", ReasonType.NEXT, 1),
+    Signal.SESSIONS_FROM_LAST: SignalSpec("linear", ReasonType.NEXT, 0.3),
+    Signal.RECENT_FROM_VISIT: SignalSpec("linear", ReasonType.ALSO_CHOSEN, 0.6),
+    Signal.AFTER: SignalSpec("sequence", ReasonType.NEXT, 1),
+    Signal.AFTER_LAST: SignalSpec("sequence", ReasonType.NEXT, 0.3),
+    Signal.BEFORE: SignalSpec("sequence", ReasonType.NEXT, 0.3),
+    Signal.SIMILAR_VISITS: SignalSpec("sequence", ReasonType.NEXT, 0.6, False),
+    Signal.TEXT_FROM_VISIT: SignalSpec("content", ReasonType.ALIKE, 0.5),
+    Signal.TEXT_FROM_LAST: SignalSpec("content", ReasonType.ALIKE, 0.1),
+    Signal.KEYWORDS: SignalSpec("keywords", ReasonType.KEYWORDS, 3, False),
 }
-FIXED_WEIGHTS = floats([MEANINGS[signal].weight for signal in Signal])
-NAMES_PRODUCT = [MEANINGS[signal].names_product for signal in Signal]
+FIXED_WEIGHTS = floats([SPECS[signal].weight for signal in Signal])
+NAMES_PRODUCT = [SPECS[signal].names_product for signal in Signal]
 
 
 @dataclass(frozen=True)
-class Heard:
-    """What the signals say of one query."""
+class Retrieval:
+    """The products that the signals retrieved for one query, and what they started from."""
 
-    tally: Tally
+    pool: CandidateScores
     liked: Ints
     liking: Floats
     purchases: Purchases | None
@@ -114,12 +114,12 @@ class Heard:
 class Signals:
     data: Dataset
     period: float
-    facts: ProductFacts
-    linear: Linear
+    stats: ProductStats
+    linear: Ease
     sequence: Sequence
     buy_again: BuyAgain
     alike: Sparse  # products × products, by their words
-    peers: Lookalikes
+    peers: CosineIndex
     lately: Sparse  # customers × products
     ever: Sparse
     by_trait: Sparse  # traits × products
@@ -135,76 +135,78 @@ class Signals:
         return cls(
             data,
             period,
-            ProductFacts.of(data, period, buy_again),
-            Linear.fit(data, LinearConfig(), seed, period),
+            ProductStats.of(data, period, buy_again),
+            Ease.fit(data, EaseConfig(), seed, period),
             Sequence.fit(data, SequenceConfig(), seed, period),
             buy_again,
             alike,
-            Lookalikes.of(with_values(ever, np.sqrt(ever.data))),
+            CosineIndex.of(with_values(ever, np.sqrt(ever.data))),
             best_cells(lately, 100),
             best_cells(ever, 200),
             with_values(by_trait, by_trait.data / np.repeat(holders + 5, np.diff(by_trait.indptr))),
         )
 
-    def hear(self, query: Query) -> Heard:
-        popularity = self.facts.popularity
-        given = self.facts.popular[:0] if query.candidates is None else query.candidates
-        tally = Tally(self.data.n_products, NAMES_PRODUCT, len(given))
-        listed = distinct(self.facts.popular, given) if len(given) else self.facts.popular
-        tally.put(Signal.POPULAR, listed, np.zeros(len(listed), np.float32))
+    def retrieve(self, query: Query) -> Retrieval:
+        popularity = self.stats.popularity
+        given = self.stats.popular[:0] if query.candidates is None else query.candidates
+        pool = CandidateScores(self.data.n_products, NAMES_PRODUCT, len(given))
+        listed = distinct(self.stats.popular, given) if len(given) else self.stats.popular
+        pool.put(Signal.POPULAR, listed, np.zeros(len(listed), np.float32))
         if len(query.keywords):
             words = self.data.catalogue.words
-            tally.add(Signal.KEYWORDS, words.postings, query.keywords, words.idf[query.keywords])
+            pool.add(Signal.KEYWORDS, words.postings, query.keywords, words.idf[query.keywords])
         trail = self.sequence.trail(query)
         if query.in_visit:
-            self._hear_visit(query.basket, *trail, tally)
-        tally.add(Signal.TRAITS, self.by_trait, query.traits, np.ones(len(query.traits)))
+            self._from_visit(query.basket, *trail, pool)
+        pool.add(Signal.TRAITS, self.by_trait, query.traits, np.ones(len(query.traits)))
         liked, liking, purchases = listed[:0], popularity[:0], None
         if len(query.history):
             purchases = Purchases.of(query.history, self.data.scale) if query.repeats else None
-            liked, liking = self._hear_history(query, tally, purchases)
-        tally.put(Signal.POPULAR, tally.products, popularity[tally.products])
-        return Heard(tally, liked, liking, purchases, *trail)
+            liked, liking = self._from_history(query, pool, purchases)
+        pool.put(Signal.POPULAR, pool.products, popularity[pool.products])
+        return Retrieval(pool, liked, liking, purchases, *trail)
 
-    def _hear_history(
-        self, query: Query, tally: Tally, purchases: Purchases | None
+    def _from_history(
+        self, query: Query, pool: CandidateScores, purchases: Purchases | None
     ) -> tuple[Ints, Floats]:
         past, linear = Query(query.history), self.linear
         liked, liking = past.liked(self.data.scale, 12 * self.period)
         latest, freshness = past.liked(self.data.scale, self.period)
         if purchases:
-            tally.put(Signal.AGAIN, purchases.products, self.buy_again.rates(purchases))
+            pool.put(Signal.AGAIN, purchases.products, self.buy_again.rates(purchases))
         seen = query.history.product[query.history.kind < PURCHASE]
         rows = is_in(latest, seen)
-        tally.put(Signal.SEEN, latest[rows], freshness[rows])
+        pool.put(Signal.SEEN, latest[rows], freshness[rows])
         strongest, freshest = top(liking, MAX_LIKED), top(freshness, MAX_LIKED // 3)
         products, weights = liked[strongest], liking[strongest]
-        tally.add(Signal.LASTING, linear.lasting, products, weights)
-        tally.add(Signal.RECENT, linear.recent, products, weights)
-        tally.add(Signal.RECENT_FROM_LATEST, linear.recent, latest[freshest], freshness[freshest])
-        tally.add(
+        pool.add(Signal.LASTING, linear.lasting, products, weights)
+        pool.add(Signal.RECENT, linear.recent, products, weights)
+        pool.add(Signal.RECENT_FROM_LATEST, linear.recent, latest[freshest], freshness[freshest])
+        pool.add(
             Signal.SESSIONS_FROM_LATEST, linear.by_session, latest[freshest], freshness[freshest]
         )
         peers, likeness = self.peers.nearest(products, weights, PEERS, query.customer)
-        tally.add(Signal.PEERS_LATELY, self.lately, peers, likeness**2)
-        tally.add(Signal.PEERS_EVER, self.ever, peers, likeness**2)
-        tally.add(Signal.TEXT, self.alike, products, weights)
+        pool.add(Signal.PEERS_LATELY, self.lately, peers, likeness**2)
+        pool.add(Signal.PEERS_EVER, self.ever, peers, likeness**2)
+        pool.add(Signal.TEXT, self.alike, products, weights)
         return liked, liking
 
-    def _hear_visit(self, basket: Ints, products: Ints, weights: Floats, tally: Tally) -> None:
+    def _from_visit(
+        self, basket: Ints, products: Ints, weights: Floats, pool: CandidateScores
+    ) -> None:
         linear, sequence = self.linear, self.sequence
         last, even = (products[-1:], weights[-1:]), np.sqrt(np.sqrt(weights))
-        tally.add(Signal.ORDERS, linear.by_order, basket, np.ones(len(basket)))
-        tally.add(Signal.SESSIONS, linear.by_session, products, weights)
-        tally.add(Signal.SESSIONS_FROM_LAST, linear.by_session, *last)
-        tally.add(Signal.RECENT_FROM_VISIT, linear.recent, products, even)
-        tally.add(Signal.AFTER, sequence.after, products, weights)
-        tally.add(Signal.AFTER_LAST, sequence.after, *last)
-        tally.add(Signal.BEFORE, sequence.before, products, weights)
+        pool.add(Signal.ORDERS, linear.by_order, basket, np.ones(len(basket)))
+        pool.add(Signal.SESSIONS, linear.by_session, products, weights)
+        pool.add(Signal.SESSIONS_FROM_LAST, linear.by_session, *last)
+        pool.add(Signal.RECENT_FROM_VISIT, linear.recent, products, even)
+        pool.add(Signal.AFTER, sequence.after, products, weights)
+        pool.add(Signal.AFTER_LAST, sequence.after, *last)
+        pool.add(Signal.BEFORE, sequence.before, products, weights)
         visits, likeness = sequence.similar_visits(products, weights)
-        tally.add(Signal.SIMILAR_VISITS, sequence.sessions, visits, likeness)
-        tally.add(Signal.TEXT_FROM_VISIT, self.alike, products, weights)
-        tally.add(Signal.TEXT_FROM_LAST, self.alike, *last)
+        pool.add(Signal.SIMILAR_VISITS, sequence.sessions, visits, likeness)
+        pool.add(Signal.TEXT_FROM_VISIT, self.alike, products, weights)
+        pool.add(Signal.TEXT_FROM_LAST, self.alike, *last)
 
 
 def text_neighbours(words: Words) -> Sparse:

@@ -75,25 +75,25 @@ class History(Columns):
         if not self.has_verdicts:
             return _INTEREST_BY_KIND.take(self.kind)
         weights, replaced = interest(self.kind, self.value, scale), self.kind >= RATING
-        replaced[self._verdicts] = False
+        replaced[self._last_feedback] = False
         weights[replaced | self.is_rejected(self.product, scale)] = 0
         return weights
 
     def is_rejected(self, products: Ints, scale: Scale) -> Mask:
-        """Whether their last word on each product is a dislike or a low rating."""
-        last = self._verdicts
+        """Whether the shopper's latest feedback on each product is a dislike or a low rating."""
+        last = self._last_feedback
         against = last[interest(self.kind[last], self.value[last], scale) == 0]
         return positions(self.product[against], products) >= 0
 
     @property
     def has_verdicts(self) -> bool:
-        return bool(len(self) and len(self._verdicts))
+        return bool(len(self) and len(self._last_feedback))
 
     @cached_property
-    def _verdicts(self) -> Ints:
+    def _last_feedback(self) -> Ints:
         """The last rating or dislike of each product, in the order of the products."""
-        verdicts = (self.kind >= RATING).nonzero()[0]
-        return verdicts[last_of_each(self.product[verdicts])] if len(verdicts) else verdicts
+        feedback = (self.kind >= RATING).nonzero()[0]
+        return feedback[last_of_each(self.product[feedback])] if len(feedback) else feedback
 
 
 NO_HISTORY = History(NO_INTS, np.empty(0, np.int8), NO_FLOATS, NO_FLOATS)

@@ -14,7 +14,7 @@ from recommender.engines.evidence import Contributions, Part
 from recommender.query import Query
 from recommender.scores import ReasonType, Scores
 
-IMAGINED_BUYERS = 5
+PRIOR_BUYERS = 5
 
 
 class BuyAgainConfig(Config):
@@ -38,7 +38,7 @@ class Purchases:
 
     @classmethod
     def of(cls, history: History, scale: Scale) -> Self:
-        """Without what they have since disliked or panned."""
+        """Collects the purchases, except of products since disliked or rated low."""
         bought = (history.kind == PURCHASE) & ~history.is_rejected(history.product, scale)
         product, age = history.product[bought], history.age[bought]
         order = np.argsort(product, kind="stable")
@@ -85,12 +85,10 @@ class BuyAgain(Engine):
         purchases = np.bincount(bought.product, minlength=size)
         repeats = np.bincount(products, minlength=size)
         overall = (len(products) + 1) / (len(bought) + 2)
-        rate = (repeats + IMAGINED_BUYERS * overall) / (purchases + IMAGINED_BUYERS)
+        rate = (repeats + PRIOR_BUYERS * overall) / (purchases + PRIOR_BUYERS)
         logs = np.log(gaps[again])
         usual = logs.mean() if len(logs) else np.log(period)
-        gap = (np.bincount(products, logs, size) + IMAGINED_BUYERS * usual) / (
-            repeats + IMAGINED_BUYERS
-        )
+        gap = (np.bincount(products, logs, size) + PRIOR_BUYERS * usual) / (repeats + PRIOR_BUYERS)
         return cls(data, config, config.half_life or 8 * period, floats(rate), floats(np.exp(gap)))
 
     def factors(self, purchases: Purchases) -> dict[str, Floats]:

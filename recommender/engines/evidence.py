@@ -24,7 +24,7 @@ def by_product(
     title: str, label: str, matrix: Sparse, sources: Ints, weights: Floats, product: int
 ) -> Contributions | None:
     """What each of the query's products gave to one, through a products × products matrix."""
-    gifts = matrix[sources][:, [product]].toarray().ravel() * weights
-    largest = [at for at in top(gifts, MAX_PARTS) if gifts[at]]
-    parts = [Part(label, int(sources[at]), float(gifts[at])) for at in largest]
+    terms = matrix[sources][:, [product]].toarray().ravel() * weights
+    largest = [at for at in top(terms, MAX_PARTS) if terms[at]]
+    parts = [Part(label, int(sources[at]), float(terms[at])) for at in largest]
     return Contributions(title, parts) if parts else None

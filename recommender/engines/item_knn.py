@@ -135,7 +135,7 @@ class ItemKnn(Engine):
         )
 
     def _goes_by_ratings(self, query: Query) -> bool:
-        """A visit's views and basket carry no rating, so a visit goes by choices."""
+        """Picks ratings or purchases to go by. A visit carries no rating, so it uses purchases."""
         rates = self.rated_like is not None and len(query.history.ratings[0]) > 0
         return rates and not query.in_visit
 

@@ -14,7 +14,7 @@ from recommender.arrays import Floats, Ints, floats
 
 
 @dataclass(frozen=True)
-class Linear:
+class Ridge:
     """p = Σ wⱼ fⱼ + b, by least squares with a ridge."""
 
     weights: Floats
@@ -36,14 +36,14 @@ class Linear:
 class NaiveBayes:
     """Multinomial, with Laplace's smoothing. A target of 0.75 is three quarters of a like."""
 
-    odds: Linear
+    odds: Ridge
 
     @classmethod
     def fit(cls, examples: Floats, targets: Floats) -> Self:
         liked, other = (examples.T @ share + 1 for share in (targets, 1 - targets))
         weights = np.log(liked / liked.sum(axis=0)) - np.log(other / other.sum(axis=0))
         prior = targets.mean(axis=0).clip(1e-3, 1 - 1e-3)
-        return cls(Linear(floats(weights), floats(np.log(prior / (1 - prior)))))
+        return cls(Ridge(floats(weights), floats(np.log(prior / (1 - prior)))))
 
     def predict(self, examples: Floats) -> Floats:
         return _logistic(self.odds.predict(examples))
@@ -134,8 +134,8 @@ def _best_tests(present: Floats, inside: Floats, errors: Floats, leaf: int) -> I
 class Network:
     """One hidden layer, trained by backpropagation on the cross-entropy, with Adam's steps."""
 
-    hidden: Linear
-    output: Linear
+    hidden: Ridge
+    output: Ridge
 
     BATCH = 256
     RATE = 0.03
@@ -148,19 +148,19 @@ class Network:
         prior = targets.mean(axis=0).clip(1e-3, 1 - 1e-3)
         first = floats(rng.normal(0, 0.3, (examples.shape[1], units))), floats(np.zeros(units))
         second = floats(np.zeros((units, len(prior)))), floats(np.log(prior / (1 - prior)))
-        network = cls(Linear(*first), Linear(*second))
+        network = cls(Ridge(*first), Ridge(*second))
         states = [(part, np.zeros_like(part), np.zeros_like(part)) for part in (*first, *second)]
         for step in range(1, steps + 1):
             rows = rng.permutation(len(examples))[: cls.BATCH]
-            slopes = network.slopes(examples[rows], targets[rows], decay / len(examples))
+            gradients = network.gradients(examples[rows], targets[rows], decay / len(examples))
             rate = cls.RATE * (1 - step / (steps + 1)) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-            for (part, drift, size), slope in zip(states, slopes, strict=True):
-                drift += 0.1 * (slope - drift)
-                size += 0.01 * (slope**2 - size)
+            for (part, drift, size), gradient in zip(states, gradients, strict=True):
+                drift += 0.1 * (gradient - drift)
+                size += 0.01 * (gradient**2 - size)
                 part -= rate * drift / (np.sqrt(size) + 1e-8)
         return network
 
-    def slopes(self, examples: Floats, targets: Floats, decay: float) -> list[Floats]:
+    def gradients(self, examples: Floats, targets: Floats, decay: float) -> list[Floats]:
         """The gradient of the mean loss + decay × Σ weight² / 2, for each layer's two parts."""
         hidden = np.tanh(self.hidden.predict(examples))
         errors = (_logistic(self.output.predict(hidden)) - targets) / len(examples)
@@ -176,7 +176,7 @@ class Network:
         return _logistic(self.output.predict(np.tanh(self.hidden.predict(examples))))
 
 
-Learner = Linear | NaiveBayes | Trees | Network
+Learner = Ridge | NaiveBayes | Trees | Network
 
 
 def contributions(learner: Learner, case: Floats) -> tuple[Ints, Floats]:

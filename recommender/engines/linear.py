@@ -23,7 +23,7 @@ LONGEST_ROW = 600
 TAIL_NEIGHBOURS = 20
 
 
-class LinearConfig(Config):
+class EaseConfig(Config):
     ridge: float = Field(
         default=150, ge=1, description="Higher values trust rare coincidences less."
     )
@@ -39,7 +39,7 @@ class LinearConfig(Config):
 
 
 @dataclass(frozen=True)
-class Linear(Engine):
+class Ease(Engine):
     """With G = XᵀX and P = (G + ridge·I)⁻¹, the weight of i for j is -P[i, j] / P[j, j].
 
     All four matrices are products × products, and differ in what a row of X is.
@@ -52,7 +52,7 @@ class Linear(Engine):
         "The others get plain co-occurrence weights."
     )
 
-    config: LinearConfig
+    config: EaseConfig
     period: float
     lasting: Sparse  # shoppers' histories, fading slowly
     recent: Sparse  # shoppers' last few periods
@@ -64,7 +64,7 @@ class Linear(Engine):
         return None if data.interest.any() else "Nobody has shown interest in a product yet."
 
     @classmethod
-    def fit(cls, data: Dataset, config: LinearConfig, seed: int, period: float = 0) -> Self:
+    def fit(cls, data: Dataset, config: EaseConfig, seed: int, period: float = 0) -> Self:
         period = period or data.period
         by_session = ease(data.session_products(LONG * period), config)
         anonymous = (data.events.customer < 0).all()
@@ -95,8 +95,8 @@ class Linear(Engine):
         )
 
 
-def ease(rows: Sparse, config: LinearConfig) -> Sparse:
-    """The strongest weights, and only between products that some row holds together."""
+def ease(rows: Sparse, config: EaseConfig) -> Sparse:
+    """Fits EASE. Keeps the strongest weights, between products that some row holds together."""
     rows = _damped(best_cells(rows, LONGEST_ROW))
     size = rows.shape[1]
     activity = np.bincount(rows.indices, rows.data**2, size)
@@ -115,7 +115,7 @@ def ease(rows: Sparse, config: LinearConfig) -> Sparse:
 
 
 def _damped(rows: Sparse) -> Sparse:
-    """A long row says less about each of its pairs. Squared, a cell is its decayed interest."""
+    """Scales long rows down, since they say less of each pair. A cell's square is its interest."""
     damping = np.sqrt(USUAL_ROW / (USUAL_ROW + rows.sum(axis=1)))
     return with_values(rows, np.sqrt(rows.data * damping[row_numbers(rows)]))
 

@@ -58,15 +58,15 @@ def _spread(
     starts: Ints, cols: Ints, values: Floats, n_cols: int, rows: Ints, weights: Floats, traced: bool
 ) -> tuple[Floats, Ints]:
     total, n_traced = np.zeros(n_cols, np.float32), n_cols if traced else 0
-    most, giver = np.zeros(n_traced, np.float32), np.full(n_traced, -1, np.int32)
+    most, contributor = np.zeros(n_traced, np.float32), np.full(n_traced, -1, np.int32)
     for at in range(len(rows)):
         weight = weights[at]
         for cell in range(np.uint32(starts[rows[at]]), np.uint32(starts[rows[at] + 1])):
-            col, gift = np.uint32(cols[cell]), weight * values[cell]
-            total[col] += gift
-            if traced and gift > most[col]:
-                most[col], giver[col] = gift, rows[at]
-    return total, giver
+            col, term = np.uint32(cols[cell]), weight * values[cell]
+            total[col] += term
+            if traced and term > most[col]:
+                most[col], contributor[col] = term, rows[at]
+    return total, contributor
 
 
 @kernel

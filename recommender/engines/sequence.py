@@ -10,8 +10,8 @@ from recommender.arrays import Floats, Ints, Sparse, compact, floats, sparse, wi
 from recommender.data.dataset import Dataset
 from recommender.data.kinds import PURCHASE, VIEW
 from recommender.engines.base import Config, Engine
+from recommender.engines.cosine_index import CosineIndex
 from recommender.engines.evidence import Contributions, by_product
-from recommender.engines.lookalikes import Lookalikes
 from recommender.engines.neighbours import best_cells, row_sum, spread
 from recommender.query import Query
 from recommender.scores import ReasonType, Scores
@@ -48,7 +48,7 @@ class Sequence(Engine):
     after: Sparse  # products × products: how often the column follows the row, nearer counting more
     before: Sparse
     sessions: Sparse  # the latest sessions × products
-    lookalikes: Lookalikes
+    index: CosineIndex
     reason_type: int  # what sharing a session mostly means in this store
 
     @classmethod
@@ -73,12 +73,12 @@ class Sequence(Engine):
         starts = starts[np.diff(starts, append=len(session)) > 1]
         latest = starts[np.argsort(-freshness[starts], kind="stable")[:MAX_SESSIONS]]
         sessions = compact(data.session_products()[session[latest]])
-        lookalikes = Lookalikes.of(sessions, np.sqrt(freshness[latest]))
+        index = CosineIndex.of(sessions, np.sqrt(freshness[latest]))
         sessions, reason_type = (
             best_cells(sessions, SESSION_PRODUCTS),
             _reason_type(data.events.kind[steps]),
         )
-        return cls(data, config, after, before, sessions, lookalikes, reason_type)
+        return cls(data, config, after, before, sessions, index, reason_type)
 
     def trail(self, query: Query) -> tuple[Ints, Floats]:
         """The visit's latest products, oldest first, each weighed by its position."""
@@ -86,7 +86,7 @@ class Sequence(Engine):
         return products, floats(self.config.fading ** np.arange(len(products))[::-1])
 
     def similar_visits(self, products: Ints, weights: Floats) -> tuple[Ints, Floats]:
-        return self.lookalikes.nearest(products, np.sqrt(weights), self.config.visits)
+        return self.index.nearest(products, np.sqrt(weights), self.config.visits)
 
     def score(self, query: Query) -> Scores:
         products, weights = self.trail(query)

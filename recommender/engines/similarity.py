@@ -75,7 +75,7 @@ class Sums:
         return np.where(varied, xy / np.sqrt(np.where(varied, xx * yy, 1)), 0).clip(-1, 1)
 
     def pearson(self) -> Floats:
-        """About the means of the shared cells."""
+        """The correlation about the means of the shared cells."""
         return self.cosine(self.x / self.n, self.y / self.n)
 
     def mean_squared_difference(self) -> Floats:
@@ -110,7 +110,7 @@ def row_sums(matrix: Sparse, power: int = 1) -> Floats:
 
 
 def row_means(matrix: Sparse) -> Floats:
-    """Of the stored cells."""
+    """Each row's mean over its stored cells."""
     return np.asarray(row_sums(matrix) / np.diff(matrix.indptr).clip(1))
 
 

@@ -10,7 +10,7 @@ from recommender.query import Query
 
 
 def warm(engine: Engine) -> None:
-    """Asks in every situation, since `auto` may have a learned blend for only one of them."""
+    """Runs a query of each situation, since `auto` may use other kernels in each."""
     data = engine.data
     if not data.n_products:
         return

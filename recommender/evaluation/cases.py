@@ -1,4 +1,4 @@
-"""Questions whose answers the store's own past already holds."""
+"""Test cases from the store's own past: a query, and the products that were then chosen."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -37,14 +37,14 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Cut:
+class TemporalSplit:
     """The store as it stood at some moment, and the period that followed."""
 
     past: Dataset
     future: Dataset
 
     @classmethod
-    def at(cls, data: Dataset, age: float, length: float) -> "Cut":
+    def at(cls, data: Dataset, age: float, length: float) -> "TemporalSplit":
         """The future holds only products that the past had met."""
         past, events = data.before(age), data.events
         met = np.zeros(data.n_products, bool)

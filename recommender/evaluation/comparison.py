@@ -11,7 +11,7 @@ from recommender.analyzer.advisers import Advice, AdviserWeights
 from recommender.arrays import Floats, Ints, floats, is_in, positions, row, top
 from recommender.data.dataset import Dataset
 from recommender.engines.base import Engine
-from recommender.evaluation.cases import Case, Cut, Situation
+from recommender.evaluation.cases import Case, Situation, TemporalSplit
 from recommender.evaluation.metrics import TOP, ideal_gain, ndcg
 from recommender.query import Query
 from recommender.scores import Scores
@@ -55,31 +55,33 @@ class Result:
 def compare(
     data: Dataset, options: Mapping[str, Mapping[str, object]], starting: Callable[[str], object]
 ) -> Iterator[Result]:
-    """`auto` comes first, without advisers, so that each of the papers' engines can try to help."""
-    cut, rng = Cut.at(data, data.period, data.period), np.random.default_rng(0)
-    cases = {each.value: found for each in Situation if (found := cut.cases(each, MAX_CASES, rng))}
+    """Tests each engine. `auto` is first, without advisers, so that the others can be tried."""
+    split, rng = TemporalSplit.at(data, data.period, data.period), np.random.default_rng(0)
+    cases = {
+        each.value: found for each in Situation if (found := split.cases(each, MAX_CASES, rng))
+    }
     every_case = [case for found in cases.values() for case in found]
     blended: list[Scores] = []
     for name, kind in registry.ENGINES.items():
         starting(name)
-        if unsuited := kind.unsuited(cut.past):
+        if unsuited := kind.unsuited(split.past):
             yield Result(name, unsuited)
             continue
         own = {key: value for key, value in options.get(name, {}).items() if key not in ADVISERS}
         started = time.perf_counter()
-        engine = registry.fit(name, cut.past, own)
+        engine = registry.fit(name, split.past, own)
         result = Result(name, "", time.perf_counter() - started)
         result.rankings = {each: rank(engine, found) for each, found in cases.items()}
-        result.rating = rate(engine, cut)
+        result.rating = rate(engine, split)
         if name == "auto":
             blended = [engine.score(case.query) for case in every_case]
         elif name.replace("-", "_") in ADVISERS and len(every_case) > 1:
-            result.adviser_weight = audition(engine, every_case, blended)
+            result.adviser_weight = adviser_weight(engine, every_case, blended)
         yield result
 
 
 def rank(engine: Engine, cases: list[Case]) -> Ranking:
-    """Only the engine's own results count: where it answers nothing, it scores nothing."""
+    """Measures the engine's own lists: where it answers nothing, it scores nothing."""
     lists = [_best(engine.score(case.query), case.query) for case in cases]
     gains = [_gains(case, found) for case, found in zip(cases, lists, strict=True)]
     pairs = list(zip(cases, gains, strict=True))
@@ -92,11 +94,11 @@ def rank(engine: Engine, cases: list[Case]) -> Ranking:
     )
 
 
-def rate(engine: Engine, cut: Cut) -> Rating | None:
-    later, errors = cut.future.ratings, [floats([])]
+def rate(engine: Engine, split: TemporalSplit) -> Rating | None:
+    later, errors = split.future.ratings, [floats([])]
     for customer in np.flatnonzero(np.diff(later.indptr))[:MAX_RATERS].tolist():
         products, values = row(later, customer)
-        query = Query.of_customer(cut.past, customer)
+        query = Query.of_customer(split.past, customer)
         unseen = ~is_in(products, query.history.ratings[0])
         errors.append(engine.predict(query, products[unseen]) - values[unseen])
     squares = np.concatenate(errors) ** 2
@@ -109,7 +111,7 @@ def rate(engine: Engine, cut: Cut) -> Rating | None:
     )
 
 
-def audition(engine: Engine, cases: list[Case], blended: list[Scores]) -> float:
+def adviser_weight(engine: Engine, cases: list[Case], blended: list[Scores]) -> float:
     """The weight at which this engine improves the blend most, if the gain is large and certain."""
     table = []
     for case, scores in zip(cases, blended, strict=True):

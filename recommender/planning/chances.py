@@ -51,8 +51,8 @@ class Calibration:
         def loss(weights: Floats) -> tuple[float, Floats]:
             logits, drift = weights @ features, weights - prior
             misfit = trials.visits @ np.logaddexp(0, logits) - trials.sales @ logits
-            slope = features @ (trials.visits * _logistic(logits) - trials.sales)
-            return misfit + firmness @ drift**2 / 2, slope + firmness * drift
+            gradient = features @ (trials.visits * _logistic(logits) - trials.sales)
+            return misfit + firmness @ drift**2 / 2, gradient + firmness * drift
 
         bounds = [(None, None), (0.05, None), (None, None), (None, None)]
         weights = minimize(loss, prior, jac=True, bounds=bounds).x

@@ -45,7 +45,7 @@ class Difference:
 
 
 def compare(a: Arm, b: Arm, at_planned_end: bool) -> Difference | None:
-    """None while there is too little to go on."""
+    """Estimates the difference between the arms. Returns None while there is too little data."""
     if (
         min(a.shoppers, b.shoppers) < FEWEST_SHOPPERS
         or a.responses + b.responses < FEWEST_RESPONSES

@@ -112,7 +112,7 @@ def _optimise(problem: Problem) -> tuple[Floats, Floats, bool]:
 
 
 def _some_better(priced: Floats, shares: Floats, undecided: Mask) -> Mask:
-    """A few cells of each row that beat one in use, at random.
+    """Samples a few cells of each row that are better than one in use.
 
     Rows that are alike share a best cell, so best cells alone would mend one column a round.
     """
@@ -123,7 +123,7 @@ def _some_better(priced: Floats, shares: Floats, undecided: Mask) -> Mask:
 
 
 def _sample(problem: Problem) -> Problem:
-    """Every fourth row stands for its neighbours. A heavy one, such as all guests, for itself."""
+    """Shrinks the problem to every fourth row, and any heavy one such as all guests."""
     supply = problem.supply
     heavy = supply > 10 * supply.mean()
     light = np.flatnonzero(~heavy)[::SAMPLE_STEP]

@@ -8,15 +8,15 @@ import pytest
 
 from recommender import storage
 from recommender.analyzer.auto import Auto
-from recommender.analyzer.lessons import replay
 from recommender.analyzer.ranker import CALIBRATION, Network
 from recommender.analyzer.signals import Signals, text_neighbours
+from recommender.analyzer.training_set import replay
 from recommender.arrays import floats, ints
 from recommender.data.kinds import VIEW
 from recommender.engines.base import Config, Engine
 from recommender.engines.warming import warm
-from recommender.evaluation.cases import Cut, Situation
-from recommender.evaluation.comparison import audition, rank
+from recommender.evaluation.cases import Situation, TemporalSplit
+from recommender.evaluation.comparison import adviser_weight, rank
 from recommender.query import Query
 from recommender.registry import fit
 from recommender.scores import ReasonType, Scores
@@ -42,15 +42,15 @@ def test_no_feature_sees_events_after_its_cut():
         product=np.where(later, (data.events.product + 7) % 60, data.events.product),
         value=np.where(later, 6 - data.events.value, data.events.value),
     )
-    cuts = [Cut.at(each, 20, 20) for each in (data, replace(data, events=scrambled))]
+    splits = [TemporalSplit.at(each, 20, 20) for each in (data, replace(data, events=scrambled))]
     alike = text_neighbours(data.catalogue.words)
     for situation in Situation:
-        cases = cuts[0].cases(situation, 30, np.random.default_rng(0))
-        one, other = (replay(Signals.fit(cut.past, 10, alike, 0), cases) for cut in cuts)
+        cases = splits[0].cases(situation, 30, np.random.default_rng(0))
+        one, other = (replay(Signals.fit(split.past, 10, alike, 0), cases) for split in splits)
         assert one.features.any()
         np.testing.assert_array_equal(one.features, other.features)
         for case in cases:
-            past = cuts[1].past.history(case.query.customer)
+            past = splits[1].past.history(case.query.customer)
             if case.query.customer >= 0:
                 np.testing.assert_equal(vars(case.query.history)["product"], past.product)
 
@@ -58,8 +58,8 @@ def test_no_feature_sees_events_after_its_cut():
 def test_a_learned_blend_is_published_when_it_wins_and_survives_a_reload(tmp_path):
     data = serial_store()
     auto = fit("auto", data)
-    verdict = auto.verdicts["discover"]
-    assert verdict.blend and verdict.learned > max(verdict.fixed, verdict.best_sellers)
+    selection = auto.selections["discover"]
+    assert selection.blend and selection.learned > max(selection.fixed, selection.best_sellers)
     queries = [Query.of_customer(data, customer) for customer in range(40)]
     next_volumes = [query.history.product[-1] + 1 for query in queries]
     found = [best(auto, query, 3) for query in queries]
@@ -72,7 +72,7 @@ def test_a_learned_blend_is_published_when_it_wins_and_survives_a_reload(tmp_pat
 def test_a_store_that_is_flat_in_time_gets_the_fixed_blend():
     data = planted()
     auto = fit("auto", replace(data, events=replace(data.events, age=0 * data.events.age)))
-    assert not any(verdict.blend for verdict in auto.verdicts.values())
+    assert not any(selection.blend for selection in auto.selections.values())
     assert max(best(auto, Query(viewed=ints([1])))) < 20
 
 
@@ -111,11 +111,11 @@ def test_the_networks_gradient_is_that_of_its_loss():
         ranking = np.log(np.exp(output).sum(axis=1)).sum() - (gains * output).sum()
         return ranking + CALIBRATION * (np.logaddexp(0, output) - gains * output).sum()
 
-    slopes = network.gradient(inputs, gains, np.ones((3, 8), bool), floats([1, 1, 1]))
-    for part, slope in zip(network.weights + network.biases, slopes, strict=True):
+    gradients = network.gradient(inputs, gains, np.ones((3, 8), bool), floats([1, 1, 1]))
+    for part, gradient in zip(network.weights + network.biases, gradients, strict=True):
         before = loss()
         part.flat[0] += 1e-4
-        assert (loss() - before) / 1e-4 == pytest.approx(slope.flat[0], rel=0.05, abs=2e-3)
+        assert (loss() - before) / 1e-4 == pytest.approx(gradient.flat[0], rel=0.05, abs=2e-3)
 
 
 def test_averaged_networks_give_the_mean_of_their_outputs():
@@ -140,21 +140,21 @@ def test_warming_up_meets_every_situation():
 
 
 def test_an_engine_that_answers_nothing_scores_zero():
-    cut = Cut.at(planted(), 20, 20)
-    cases = cut.cases(Situation.DISCOVER, 50, np.random.default_rng(0))
-    result = rank(fit("sequence", cut.past), cases)
+    split = TemporalSplit.at(planted(), 20, 20)
+    cases = split.cases(Situation.DISCOVER, 50, np.random.default_rng(0))
+    result = rank(fit("sequence", split.past), cases)
     assert (result.ndcg[0], result.recall[0], result.coverage) == (0, 0, 0)
 
 
 def test_an_adviser_is_taken_on_only_if_it_helps():
-    cut = Cut.at(planted(), 20, 20)
-    cases = cut.cases(Situation.DISCOVER, 100, np.random.default_rng(0))
+    split = TemporalSplit.at(planted(), 20, 20)
+    cases = split.cases(Situation.DISCOVER, 100, np.random.default_rng(0))
     everything, rng = np.arange(60), np.random.default_rng(0)
     clueless = [Scores.of(everything, rng.uniform(0.1, 0.2, 60), 0) for _ in cases]
     perfect = [Scores.of(everything, 0.1 + 0.4 * np.isin(everything, c.wanted), 0) for c in cases]
-    horting = fit("horting", cut.past)
-    assert audition(horting, cases, clueless) > 0
-    assert audition(horting, cases, perfect) == 0
+    horting = fit("horting", split.past)
+    assert adviser_weight(horting, cases, clueless) > 0
+    assert adviser_weight(horting, cases, perfect) == 0
 
 
 def test_an_adviser_moves_the_blend():

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recommender import storage
-from recommender.analyzer.tally import Tally
+from recommender.analyzer.candidate_scores import CandidateScores
 from recommender.arrays import compact, distinct, ints, last_of_each, top
 from recommender.data.clock import DAY, Clock
 from recommender.data.dataset import Dataset
 from recommender.data.kinds import RATING, VIEW
-from recommender.engines.linear import LinearConfig, _damped, ease
+from recommender.engines.linear import EaseConfig, _damped, ease
 from recommender.engines.neighbours import best_products
 from recommender.query import Query
 from recommender.registry import fit
@@ -44,7 +44,7 @@ def test_best_products_keeps_the_largest_cells_of_the_product(seed, keep, densit
 @given(seeds)
 def test_ease_equals_one_ridge_regression_for_each_product(seed):
     rows = random_matrix(seed, (40, 8))
-    table, found = _damped(rows).toarray(), ease(rows, LinearConfig(ridge=2)).toarray()
+    table, found = _damped(rows).toarray(), ease(rows, EaseConfig(ridge=2)).toarray()
     for product in range(8):
         others = np.delete(table, product, axis=1)
         target = others.T @ table[:, product]
@@ -136,16 +136,16 @@ def test_distinct_values_and_their_last_places(values):
 
 
 @given(st.integers(0, 2**31), st.lists(st.integers(0, 2), min_size=1, max_size=6))
-def test_a_tally_equals_dense_sums_and_names_the_largest_giver(seed, signals):
-    rng, tally = np.random.default_rng(seed), Tally(30, [True] * 3)
+def test_the_candidate_pool_equals_dense_sums_and_names_the_largest_giver(seed, signals):
+    rng, pool = np.random.default_rng(seed), CandidateScores(30, [True] * 3)
     gifts = np.zeros((3, 8, 30))
     for signal in dict.fromkeys(signals):
         matrix = compact(sp.random_array((8, 30), density=0.15, rng=rng))
         rows, weights = rng.permutation(8)[:3], rng.random(3)
-        tally.add(signal, matrix, rows, weights)
+        pool.add(signal, matrix, rows, weights)
         gifts[signal, rows] = weights[:, None] * matrix[rows].toarray()
-    rows, gifts = np.arange(tally.count), gifts[:, :, tally.products]
-    assert tally.totals(rows) == pytest.approx(gifts.sum(axis=1).T, abs=1e-6)
+    rows, gifts = np.arange(pool.count), gifts[:, :, pool.products]
+    assert pool.totals(rows) == pytest.approx(gifts.sum(axis=1).T, abs=1e-6)
     for signal, given_by in enumerate(gifts):
         largest = np.where(given_by.any(axis=0), given_by.argmax(axis=0), -1)
-        assert tally.givers(rows, ints([signal] * len(rows))).tolist() == largest.tolist()
+        assert pool.contributors(rows, ints([signal] * len(rows))).tolist() == largest.tolist()

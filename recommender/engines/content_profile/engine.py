@@ -34,9 +34,9 @@ from recommender.engines.evidence import Contributions, Part
 from recommender.engines.fading import FadingConfig
 from recommender.engines.learners import (
     Learner,
-    Linear,
     NaiveBayes,
     Network,
+    Ridge,
     TreeEvidence,
     Trees,
     contributions,
@@ -74,7 +74,7 @@ class ContentProfileConfig(FadingConfig):
 
 class Profile(NamedTuple):
     words: Ints
-    linear: Linear  # finds the products worth showing to the learner
+    linear: Ridge  # finds the products worth showing to the learner
     learner: Learner
     liked: Ints
     liked_cases: Floats
@@ -165,7 +165,7 @@ class ContentProfile(Engine):
         return replace(query, history=self.data.history(query.customer))
 
     def _profile(self, query: Query) -> Profile | None:
-        """A visit's views and basket carry no rating, so a visit goes by choices."""
+        """Learns from ratings or from choices. A visit carries no rating, so it uses choices."""
         query = self._heeded(query)
         by_ratings = self.config.ranking == "prediction" and not query.in_visit
         rated = self._from_ratings(query) if by_ratings else None
@@ -197,7 +197,7 @@ class ContentProfile(Engine):
         return self._learn(products, targets, len(latest) + len(rejected), rated=False)
 
     def _learn(self, products: Ints, targets: Floats, own: int, rated: bool) -> Profile:
-        """The first `own` products are the shopper's, and supply the words."""
+        """Fits a profile. The first `own` products are the shopper's, and supply the words."""
         config, words = self.config, self.data.catalogue.words
         known = distinct(words.counts[products[:own]].indices)
         known = known[self.shared[known]]
@@ -205,7 +205,7 @@ class ContentProfile(Engine):
         chosen = known[select(config.selection, counts, words.idf[known], targets, config.features)]
         cases, column = _cells(self.vectors, products, chosen), floats(targets)[:, None]
         learner: Learner
-        learner = linear = Linear.fit(cases, column, ridge=2)
+        learner = linear = Ridge.fit(cases, column, ridge=2)
         if config.learner == "tree":
             learner = Trees.fit(cases, column, depth=4, leaf=2, damping=3)
         elif config.learner == "naive-bayes":

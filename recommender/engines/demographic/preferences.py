@@ -55,7 +55,7 @@ def category_preferences(chosen: Sparse, lattice: Lattice, config: PreferenceCon
 
 
 def _thresholds(counts: Sparse, sizes: Ints, config: PreferenceConfig) -> Floats:
-    """For each stored count. A category with no chosen product is never preferred."""
+    """The threshold for each stored count. A category with no chosen product is never preferred."""
     if config.transform == "counting":
         return np.full(counts.nnz, config.count)
     customers, categories = row_numbers(counts), int(np.count_nonzero(sizes))
@@ -68,7 +68,7 @@ def _thresholds(counts: Sparse, sizes: Ints, config: PreferenceConfig) -> Floats
 
 
 def _medians(counts: Sparse, categories: int) -> Floats:
-    """Of each row over all the categories, so with its zeros."""
+    """Each row's median over all the categories, zeros included."""
     ordered = np.r_[counts.data[np.lexsort([counts.data, row_numbers(counts)])], 0]
     middle = counts.indptr[1:] - categories + np.array([[(categories - 1) // 2], [categories // 2]])
     return np.asarray(ordered[np.where(middle >= counts.indptr[:-1], middle, -1)].mean(axis=0))

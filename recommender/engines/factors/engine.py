@@ -23,12 +23,12 @@ from recommender.decomposition import leading_axes
 from recommender.engines.base import Config, Engine
 from recommender.engines.baseline import Baseline
 from recommender.engines.evidence import Contributions, Part
-from recommender.engines.factors.gibbs import IMAGINED_RATINGS, Draw, Side, draws
+from recommender.engines.factors.gibbs import PRIOR_RATINGS, Draw, Side, draws
 from recommender.kernels import on_all_cores
 from recommender.query import Query
 from recommender.scores import NO_SCORES, ReasonType, Scores
 
-WARM_UP = 30
+BURN_IN = 30
 BLOCKS = 6
 CHAINS = 2
 AXES = 60
@@ -61,9 +61,9 @@ class Factors(Engine):
     mean: float
     spread: float
     products: Floats  # products × blocks × (1 + factors); the first is the bias
-    doubt: Floats  # the variance of `products` within each block
-    steadiness: Floats  # the precision of a rating of each product
-    slopes: Floats  # blocks × customer features × (1 + factors)
+    variance: Floats  # the variance of `products` within each block
+    reliability: Floats  # the precision of a rating of each product
+    coefficients: Floats  # blocks × customer features × (1 + factors)
     precision: Floats  # blocks × (1 + factors)
     axes: Floats  # products × axes of who rated what
     well_known: Ints  # the products with enough ratings to rank
@@ -93,18 +93,20 @@ class Factors(Engine):
                 # On sparse ratings a chain is slow to find that customers differ in how far they
                 # follow the general opinion, so every other one starts from that.
                 products.vectors[:, 1] = Baseline.fit(data).product_bias[:-1] * 1.8 / spread
-            settled = islice(draws(customers, products), WARM_UP, None)
+            settled = islice(draws(customers, products), BURN_IN, None)
             return [
                 _averaged(islice(settled, config.draws // BLOCKS)) for _ in range(BLOCKS // CHAINS)
             ]
 
         blocks = [block for found in on_all_cores(chain, range(CHAINS)) for block in found]
-        products, squares, steadiness, slopes, precision = map(floats, zip(*blocks, strict=True))
-        doubt = (squares - products**2).clip(0)
+        products, squares, reliability, coefficients, precision = map(
+            floats, zip(*blocks, strict=True)
+        )
+        variance = (squares - products**2).clip(0)
         raters = np.bincount(ratings.indices, minlength=data.n_products)
         well_known = np.flatnonzero(raters >= min(MIN_RATERS, raters.max()))
-        products, doubt = (part.transpose(1, 0, 2).copy() for part in (products, doubt))
-        learned = products, doubt, steadiness.mean(axis=0), slopes, precision
+        products, variance = (part.transpose(1, 0, 2).copy() for part in (products, variance))
+        learned = products, variance, reliability.mean(axis=0), coefficients, precision
         return cls(data, config, mean, spread, *learned, axes, well_known)
 
     def predict(self, query: Query, products: Ints) -> Floats:
@@ -144,23 +146,23 @@ class Factors(Engine):
 
     def _solved(self, rated: Ints, values: Floats) -> Floats:
         position = self.axes[rated].sum(axis=0) / np.sqrt(max(len(rated), 1))
-        prior = _described(position[None], np.array([len(rated)]))[0] @ self.slopes
-        weight = np.sqrt(self.steadiness[rated])
+        prior = _described(position[None], np.array([len(rated)]))[0] @ self.coefficients
+        weight = np.sqrt(self.reliability[rated])
         design = self.products[rated].transpose(1, 0, 2) * weight[:, None]
         left = (weight * (values - self.mean) / self.spread - design[:, :, 0])[:, :, None]
         design[:, :, 0] = weight
-        doubt = np.einsum("r,rbf->bf", weight**2, self.doubt[rated])
-        doubt[:, 0] = 0
+        variance = np.einsum("r,rbf->bf", weight**2, self.variance[rated])
+        variance[:, 0] = 0
         across, eye = design.transpose(0, 2, 1), np.eye(design.shape[2])
-        gram, pull = across @ design + doubt[:, :, None] * eye, across @ left
-        steadiness = 1.0
+        gram, pull = across @ design + variance[:, :, None] * eye, across @ left
+        reliability = 1.0
         for _ in range(2):
-            certainty = steadiness * gram + self.precision[:, :, None] * eye
+            certainty = reliability * gram + self.precision[:, :, None] * eye
             vector = np.linalg.solve(
-                certainty, steadiness * pull + (self.precision * prior)[:, :, None]
+                certainty, reliability * pull + (self.precision * prior)[:, :, None]
             )
             error = ((left - design @ vector) ** 2).sum() / BLOCKS
-            steadiness = (IMAGINED_RATINGS + len(rated)) / (IMAGINED_RATINGS + 1 + error)
+            reliability = (PRIOR_RATINGS + len(rated)) / (PRIOR_RATINGS + 1 + error)
         return floats(vector[:, :, 0])
 
 
@@ -168,7 +170,7 @@ def _averaged(block: Iterable[Draw]) -> list[Floats]:
     totals: list[Any] = [0] * 5
     count = 0
     for draw in block:
-        parts = draw.products, draw.products**2, draw.steadiness, draw.slopes, draw.precision
+        parts = draw.products, draw.products**2, draw.reliability, draw.coefficients, draw.precision
         totals, count = [total + part for total, part in zip(totals, parts, strict=True)], count + 1
     return [total / count for total in totals]
 

@@ -8,14 +8,14 @@ import numpy as np
 from recommender.arrays import Floats, Ints, Sparse, floats
 from recommender.kernels import kernel
 
-IMAGINED_RATINGS = 12  # how firmly a row's steadiness is held to the usual
+PRIOR_RATINGS = 12  # how firmly a row's reliability is held to the usual
 
 
 class Side:
     """The customers, or the products. Column 0 of `vectors` is the bias.
 
     Each column has a normal prior, whose mean is a regression on the side's features. Each row has
-    a steadiness, since some customers and products are rated far more predictably than others.
+    a reliability, since some customers and products are rated far more predictably than others.
     """
 
     def __init__(self, ratings: Sparse, features: Floats, width: int, rng: np.random.Generator):
@@ -25,60 +25,62 @@ class Side:
         strengths, self.axes = np.linalg.eigh(np.float64(self.known.T @ self.known))
         self.strengths = strengths.clip(0)[:, None]
         self.vectors = floats(rng.normal(0, 0.3, (len(features), width)))
-        self.slopes = np.zeros((features.shape[1], width))
+        self.coefficients = np.zeros((features.shape[1], width))
         self.precision = np.full(width, 10.0)
-        self.slope_precision = np.full(width, 100.0)
+        self.coefficient_precision = np.full(width, 100.0)
         self.means = np.zeros_like(self.vectors)
         self.noise = np.zeros_like(self.vectors)
-        self.steadiness = np.ones(len(features), np.float32)
+        self.reliability = np.ones(len(features), np.float32)
         self.errors = np.zeros(len(features), np.float32)
 
     def draw_prior(self) -> None:
         rng, vectors = self.rng, self.vectors[self.rated]
-        certainty = self.strengths * self.precision + self.slope_precision
+        certainty = self.strengths * self.precision + self.coefficient_precision
         pull = self.axes.T @ (self.known.T @ vectors) * self.precision
-        self.slopes = self.axes @ (pull / certainty + rng.normal(size=pull.shape) / certainty**0.5)
-        self.means = self.features @ floats(self.slopes)
+        self.coefficients = self.axes @ (
+            pull / certainty + rng.normal(size=pull.shape) / certainty**0.5
+        )
+        self.means = self.features @ floats(self.coefficients)
         self.precision = _precision(rng, vectors - self.means[self.rated])
-        self.slope_precision = _precision(rng, self.slopes, imagined_variance=1e-3)
+        self.coefficient_precision = _precision(rng, self.coefficients, prior_variance=1e-3)
         rng.standard_normal(dtype=np.float32, out=self.noise)
 
-    def draw_vectors(self, other: "Side", sharpness: float) -> float:
+    def draw_vectors(self, other: "Side", noise_precision: float) -> float:
         """Returns the squared error that is left."""
         cells = self.ratings.indptr, self.ratings.indices, self.ratings.data
         prior = self.means, floats(self.precision), self.noise
-        weights = floats(sharpness * self.steadiness), np.sqrt(other.steadiness)
+        weights = floats(noise_precision * self.reliability), np.sqrt(other.reliability)
         _draw_rows(*cells, self.vectors, other.vectors, *prior, *weights, self.errors)
-        shape = (IMAGINED_RATINGS + np.diff(self.ratings.indptr)) / 2
-        rate = (IMAGINED_RATINGS + sharpness * self.errors) / 2
-        self.steadiness = floats(self.rng.standard_gamma(shape) / rate)
-        return float(self.errors @ self.steadiness)
+        shape = (PRIOR_RATINGS + np.diff(self.ratings.indptr)) / 2
+        rate = (PRIOR_RATINGS + noise_precision * self.errors) / 2
+        self.reliability = floats(self.rng.standard_gamma(shape) / rate)
+        return float(self.errors @ self.reliability)
 
 
 @dataclass(frozen=True)
 class Draw:
     products: Floats  # products × (1 + factors)
-    steadiness: Floats  # of each product
-    slopes: Floats  # of the customers' prior: features × (1 + factors)
+    reliability: Floats  # of each product
+    coefficients: Floats  # of the customers' prior: features × (1 + factors)
     precision: Floats  # of the customers' prior
 
 
 def draws(customers: Side, products: Side) -> Iterator[Draw]:
     """An endless chain, for ratings of mean 0 and variance 1."""
-    sharpness = 1.5
+    noise_precision = 1.5
     while True:
-        customers.draw_vectors(products, sharpness)
+        customers.draw_vectors(products, noise_precision)
         customers.draw_prior()
         products.draw_prior()
-        error = products.draw_vectors(customers, sharpness)
-        sharpness = products.rng.gamma(1 + products.ratings.nnz / 2, 1 / (1 + error / 2))
-        steadiness = sharpness * products.steadiness
-        yield Draw(products.vectors, steadiness, customers.slopes, customers.precision)
+        error = products.draw_vectors(customers, noise_precision)
+        noise_precision = products.rng.gamma(1 + products.ratings.nnz / 2, 1 / (1 + error / 2))
+        reliability = noise_precision * products.reliability
+        yield Draw(products.vectors, reliability, customers.coefficients, customers.precision)
 
 
-def _precision(rng: np.random.Generator, values: Floats, imagined_variance: float = 0.1) -> Floats:
+def _precision(rng: np.random.Generator, values: Floats, prior_variance: float = 0.1) -> Floats:
     squares = np.einsum("ij,ij->j", values, values)
-    return np.asarray(rng.gamma(1 + len(values) / 2, 1 / (imagined_variance + squares / 2)))
+    return np.asarray(rng.gamma(1 + len(values) / 2, 1 / (prior_variance + squares / 2)))
 
 
 @kernel
@@ -91,7 +93,7 @@ def _draw_rows(
     means: Floats,
     precision: Floats,
     noise: Floats,
-    sharpness: Floats,
+    noise_precision: Floats,
     other_weights: Floats,
     errors: Floats,
 ) -> None:
@@ -115,8 +117,10 @@ def _draw_rows(
             for at in range(count):
                 squares += design[k, at] * design[k, at]
                 pull += design[k, at] * residual[at]
-            certainty = precision[k] + sharpness[row] * squares
-            centre = precision[k] * means[row, k] + sharpness[row] * (pull + squares * own[row, k])
+            certainty = precision[k] + noise_precision[row] * squares
+            centre = precision[k] * means[row, k] + noise_precision[row] * (
+                pull + squares * own[row, k]
+            )
             drawn = centre / certainty + (noise[row, k] / np.sqrt(certainty) if count else 0)
             step = np.float32(drawn - own[row, k])
             own[row, k] = drawn

@@ -162,7 +162,7 @@ class Horting(Engine):
             return floats(np.nansum(ratings, axis=1) / np.isfinite(ratings).sum(axis=1))
 
     def related(self, query: Query) -> tuple[Ints, Floats]:
-        """Their predictors, reversed ones included."""
+        """The customer's predictors, reversed ones included."""
         first = self._predictors(query)
         return first.heads, first.closeness
 
@@ -179,7 +179,7 @@ class Horting(Engine):
         return Step.of(*arc, query.history, self.data.history(predictor))
 
     def _predictors(self, query: Query) -> Arcs:
-        """The first two stages are needed only for ratings that the graph has not seen."""
+        """The customer's arcs: from the graph, or found anew if their ratings have changed."""
         if query.customer >= 0 and not query.changed:
             return self.graph.of(query.customer)
         ratings = query.history.ratings

@@ -141,7 +141,7 @@ class PeerEngine(Engine):
         return top(say, min(count, int(np.count_nonzero(say))))
 
     def _liked(self, query: Query) -> tuple[Ints, Floats]:
-        """For someone with no past, what they ask about stands for their taste."""
+        """The liked products and weights; with no history, the products asked about."""
         products, weights = query.liked(self.data.scale, self.choices.taste_half_life)
         if not len(products) and (wanted := self._wanted(query)) is not None:
             return wanted, floats(np.ones(len(wanted)))

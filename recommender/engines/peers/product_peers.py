@@ -124,7 +124,7 @@ class ProductPeers(PeerEngine):
         return orders[sharing], found.similarity[sharing]
 
     def _together(self, basket: Ints) -> Scores:
-        """A product is put down to a basket product in the closest order that holds it."""
+        """Scores the products of the closest orders, each with a basket product as its source."""
         if not len(basket):
             return NO_SCORES
         orders, similarity = self._closest(basket)
@@ -170,7 +170,7 @@ def product_profiles(data: Dataset, choices: Choices) -> tuple[Sparse, Floats]:
 
 
 def _latest_orders(data: Dataset) -> Sparse:
-    """Newest first. An order of one line, or of hundreds, says nothing of what goes together."""
+    """The orders, newest first, without those of one line or of hundreds."""
     events = data.events
     bought = np.flatnonzero(events.kind == PURCHASE)
     keys = np.where(events.order >= 0, events.order, -1 - events.session)[bought]

@@ -57,7 +57,7 @@ class Clustering:
 def projected_clusters(
     rows: Sparse, count: int, dimensions: int, rng: np.random.Generator
 ) -> Clustering:
-    """`rows` have length 1 or 0. `dimensions` is the most that a cluster has on average."""
+    """Clusters rows of length 1 or 0. A cluster has at most `dimensions` on average."""
     active = np.flatnonzero(np.diff(rows.indptr))
     sample = compact(rows[rng.permutation(active)[:SAMPLE]])
     count = min(count, sample.shape[0])
@@ -68,7 +68,7 @@ def projected_clusters(
 
 
 def far_apart(rows: Sparse, count: int) -> Ints:
-    """Greedy: each is the row least like any before it. The thinner half of the rows sit out.
+    """Picks far-apart seeds among the fuller half of the rows, each least like those before.
 
     Someone who bought one odd product is far from everybody, and the seed of nothing.
     """

@@ -50,7 +50,7 @@ class SignatureTable:
 
     @classmethod
     def of(cls, orders: Sparse, signatures: int = 0, activation: int = 1) -> Self:
-        """Within an entry, orders keep their sequence, and the earlier wins a tie."""
+        """Builds the table. An entry keeps its orders in sequence, so the earlier wins a tie."""
         n_orders = orders.shape[0]
         count = signatures or min(MAX_SIGNATURES, (n_orders // ORDERS_PER_ENTRY).bit_length() + 1)
         signature = partition(orders, count)
@@ -111,7 +111,7 @@ def partition(orders: Sparse, count: int) -> Ints:
 
 @kernel
 def _similarity(kind: int, matches: float, order_size: float, basket_size: int) -> Any:
-    """From 0 to 1. More matches never lower it, and more other products never raise it."""
+    """The similarity, from 0 to 1. It rises with matches and falls with other products."""
     if kind == HAMMING:
         return np.float32(1 / (1 + order_size + basket_size - 2 * matches))
     if not matches:

@@ -10,7 +10,7 @@ from recommender.data.dataset import Dataset
 from recommender.engines.base import Engine
 from recommender.engines.similarity import Neighbour, Neighbourhood
 from recommender.engines.user_knn.config import UserKnnConfig
-from recommender.engines.user_knn.crowd import Crowd
+from recommender.engines.user_knn.pool import NeighbourPool
 from recommender.engines.user_knn.space import Axes
 from recommender.query import Query
 from recommender.scores import ReasonType, Scores
@@ -18,16 +18,16 @@ from recommender.scores import ReasonType, Scores
 MAX_MEMBERS = 30_000
 
 
-class Circle(NamedTuple):
+class ActiveNeighbours(NamedTuple):
     """The active customer and their neighbours."""
 
-    crowd: Crowd
+    pool: NeighbourPool
     active: Sparse
     members: Ints
     alike: Floats
 
     def project(self, everyone: bool = False) -> Floats:
-        return self.crowd.project(self.active, self.members, self.alike, everyone)
+        return self.pool.project(self.active, self.members, self.alike, everyone)
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class UserKnn(Engine):
     )
 
     config: UserKnnConfig
-    raters: Crowd | None
-    choosers: Crowd
+    raters: NeighbourPool | None
+    choosers: NeighbourPool
 
     @classmethod
     def unsuited(cls, data: Dataset) -> str | None:
@@ -65,58 +65,60 @@ class UserKnn(Engine):
 
         # One who chose a single product has nothing to add to it.
         rows = latest(np.flatnonzero(np.diff(chosen.indptr) > 1))
-        choosers = Crowd.of(Axes(config, False, 0.5), customers[rows], chosen[rows], seed)
+        choosers = NeighbourPool.of(Axes(config, False, 0.5), customers[rows], chosen[rows], seed)
         if not data.rated:
             return cls(data, config, None, choosers)
         rating = np.flatnonzero(np.diff(data.ratings.indptr))
         known = customers[latest(np.flatnonzero(np.isin(customers, rating)))]
         axes = Axes(config, True, sum(data.scale) / 2)
-        return cls(data, config, Crowd.of(axes, known, data.ratings[known], seed), choosers)
+        return cls(data, config, NeighbourPool.of(axes, known, data.ratings[known], seed), choosers)
 
     def score(self, query: Query) -> Scores:
-        circle = self._circle(query)
-        projected = circle.project()
+        near = self._neighbours(query)
+        projected = near.project()
         found = np.flatnonzero(np.isfinite(projected))
-        if not circle.crowd.rated:
+        if not near.pool.rated:
             return Scores.of(found, projected[found].clip(0, 1), ReasonType.PEERS)
-        ranked = circle.project(everyone=True) if self.config.ranking == "evidence" else projected
+        ranked = near.project(everyone=True) if self.config.ranking == "evidence" else projected
         scores = Scores.of_ratings(found, ranked[found], self.data.scale, ReasonType.TASTE)
         return replace(scores, ratings=projected[found].clip(*self.data.scale))
 
     def predict(self, query: Query, products: Ints) -> Floats:
-        if circle := self._by_ratings(query):
-            return circle.project()[products].clip(*self.data.scale)
+        if near := self._by_ratings(query):
+            return near.project()[products].clip(*self.data.scale)
         return super().predict(query, products)
 
     def related(self, query: Query) -> tuple[Ints, Floats]:
-        circle = self._circle(query)
-        customers = circle.crowd.customers[circle.members]
-        alike = (customers >= 0) & (circle.alike > 0)
-        return ints(customers[alike]), floats(circle.alike[alike])
+        near = self._neighbours(query)
+        customers = near.pool.customers[near.members]
+        alike = (customers >= 0) & (near.alike > 0)
+        return ints(customers[alike]), floats(near.alike[alike])
 
     def explain(self, query: Query, product: int) -> Neighbourhood | None:
-        circle = self._circle(query)
-        crowd, neighbours = circle.crowd, []
-        for member, alike in zip(circle.members.tolist(), circle.alike.tolist(), strict=True):
-            products, values = row(crowd.preferences, member)
+        near = self._neighbours(query)
+        pool, neighbours = near.pool, []
+        for member, alike in zip(near.members.tolist(), near.alike.tolist(), strict=True):
+            products, values = row(pool.preferences, member)
             if (at := positions(products, [product])[0]) >= 0:
-                neighbours.append(Neighbour(int(crowd.customers[member]), alike, float(values[at])))
+                neighbours.append(Neighbour(int(pool.customers[member]), alike, float(values[at])))
         if not neighbours:
             return None
-        rating = float(self.predict(query, ints([product]))[0]) if crowd.rated else None
-        return Neighbourhood(True, self.config.similarity, rating, len(circle.members), neighbours)
+        rating = float(self.predict(query, ints([product]))[0]) if pool.rated else None
+        return Neighbourhood(True, self.config.similarity, rating, len(near.members), neighbours)
 
-    def _circle(self, query: Query) -> Circle:
+    def _neighbours(self, query: Query) -> ActiveNeighbours:
         """By ratings where they find neighbours, otherwise by what the shopper chose."""
         return self._by_ratings(query) or _around(
             self.choosers, query, *query.liked(self.data.scale, self.config.days(self.data))
         )
 
-    def _by_ratings(self, query: Query) -> Circle | None:
-        circle = self.raters and _around(self.raters, query, *query.history.ratings)
-        return circle if circle and len(circle.members) else None
+    def _by_ratings(self, query: Query) -> ActiveNeighbours | None:
+        near = self.raters and _around(self.raters, query, *query.history.ratings)
+        return near if near and len(near.members) else None
 
 
-def _around(crowd: Crowd, query: Query, products: Ints, preferences: Floats) -> Circle:
-    active = crowd.one_row(products, preferences)
-    return Circle(crowd, active, *crowd.neighbours(active, query.customer))
+def _around(
+    pool: NeighbourPool, query: Query, products: Ints, preferences: Floats
+) -> ActiveNeighbours:
+    active = pool.one_row(products, preferences)
+    return ActiveNeighbours(pool, active, *pool.neighbours(active, query.customer))

@@ -56,7 +56,7 @@ class Axes:
         return row_sums(placed) / placed.shape[1] if self.gaps_count else row_means(placed)
 
     def _centred(self, preferences: Sparse) -> Sparse:
-        """The decomposition reads a gap as 0, so 0 has to be a neutral rating."""
+        """Centres ratings on 0, since the decomposition reads a gap as 0."""
         if not self.rated:
             return preferences
         if self.config.similarity == "constrained-pearson":

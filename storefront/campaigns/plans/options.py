@@ -98,4 +98,4 @@ def _refitted(engine: Engine, earlier: Dataset) -> Engine:
         return registry.fit(engine.name, earlier, config)
     unlearned = registry.fit(engine.name, earlier, config | {"learn": False})
     assert isinstance(unlearned, Auto)
-    return replace(unlearned, verdicts=engine.verdicts)
+    return replace(unlearned, selections=engine.selections)

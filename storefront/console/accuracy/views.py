@@ -49,7 +49,7 @@ def _choices(state: StoreState) -> dict[str, Any]:
         return {}
     return {
         "period": auto.signals.period,
-        "verdicts": {SITUATIONS[each]: verdict for each, verdict in auto.verdicts.items()},
+        "verdicts": {SITUATIONS[each]: verdict for each, verdict in auto.selections.items()},
         "advisers": [engine.name for engine in vars(auto.advisers).values() if engine],
     }
 

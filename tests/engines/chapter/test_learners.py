@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from sklearn.linear_model import Ridge
+from sklearn import linear_model
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.tree import DecisionTreeRegressor
 
-from recommender.engines.learners import Linear, NaiveBayes, Network, Trees
+from recommender.engines.learners import NaiveBayes, Network, Ridge, Trees
 
 RNG = np.random.default_rng(0)
 EXAMPLES = (RNG.random((200, 6)) < 0.5).astype(np.float32)
@@ -14,8 +14,8 @@ TARGETS = (0.3 * EXAMPLES[:, :2] + 0.7 * RNG.random((200, 2))).astype(np.float32
 
 
 def test_linear_regression():
-    expected = Ridge(alpha=2).fit(EXAMPLES, TARGETS).predict(EXAMPLES)
-    assert Linear.fit(EXAMPLES, TARGETS, 2).predict(EXAMPLES) == pytest.approx(expected, abs=1e-5)
+    expected = linear_model.Ridge(alpha=2).fit(EXAMPLES, TARGETS).predict(EXAMPLES)
+    assert Ridge.fit(EXAMPLES, TARGETS, 2).predict(EXAMPLES) == pytest.approx(expected, abs=1e-5)
 
 
 def test_naive_bayes():
@@ -51,9 +51,9 @@ def test_backpropagation_gives_the_slope_of_the_loss():
         chance = network.predict(EXAMPLES).astype(float)
         return -(TARGETS * np.log(chance) + (1 - TARGETS) * np.log(1 - chance)).mean(axis=0).sum()
 
-    for part, slope in zip(parts, network.slopes(EXAMPLES, TARGETS, 0), strict=True):
+    for part, gradient in zip(parts, network.gradients(EXAMPLES, TARGETS, 0), strict=True):
         part.flat[0] += 0.01
         above = loss()
         part.flat[0] -= 0.02
-        assert (above - loss()) / 0.02 == pytest.approx(slope.flat[0], abs=2e-5)
+        assert (above - loss()) / 0.02 == pytest.approx(gradient.flat[0], abs=2e-5)
         part.flat[0] += 0.01

@@ -12,7 +12,7 @@ ROWS_PER_PRODUCT = 1_000
 
 
 @dataclass(frozen=True)
-class Lookalikes:
+class CosineIndex:
     """Cosine similarity with rare products counting more, through a bounded inverted index."""
 
     rarity: Floats

@@ -1,4 +1,4 @@
-"""The shoppers who can be neighbours: choosing among them (§4.2), and their verdict (§4.3)."""
+"""The shoppers who can be neighbours: choosing among them (§4.2), and their prediction (§4.3)."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -24,7 +24,7 @@ from recommender.engines.user_knn.space import Axes, Space
 
 
 @dataclass(frozen=True)
-class Crowd:
+class NeighbourPool:
     config: UserKnnConfig
     rated: bool  # a gap is unknown; otherwise it is a preference of 0
     customers: Ints  # each member's customer number, or -1 for a guest

@@ -10,13 +10,13 @@ from recommender.data.dataset import Dataset
 from recommender.engines.baseline import Baseline
 from recommender.engines.buy_again import BuyAgain
 
-N_FACTS = 21
+N_STATS = 21
 POPULAR_PRODUCTS = 300
 
 
 @dataclass(frozen=True)
-class ProductFacts:
-    table: Floats  # products × facts
+class ProductStats:
+    table: Floats  # products × stats
     popularity: Floats  # recent, as a share of the best seller's
     popular: Ints
     log_price: Floats  # relative to the median; 0 where unknown
@@ -25,24 +25,29 @@ class ProductFacts:
 
     @classmethod
     def of(cls, data: Dataset, period: float, buy_again: BuyAgain) -> Self:
-        takes, size = _Takes(data, period), data.n_products
-        sales = {half_life: takes.share(half_life) for half_life in (1 / 14, 1 / 4, 1, 4, 16)}
+        interactions, size = _Interactions(data, period), data.n_products
+        sales = {
+            half_life: interactions.share(half_life) for half_life in (1 / 14, 1 / 4, 1, 4, 16)
+        }
         category, log_price = _narrowest_category(data), _log_price(data.catalogue.price)
         category_sales = np.bincount(category, sales[4]) + 1e-3
-        longest = takes.age.max(initial=0)
+        longest = interactions.age.max(initial=0)
         first, last = np.zeros(size), np.full(size, longest)
-        np.maximum.at(first, takes.product, takes.age)
-        np.minimum.at(last, takes.product, takes.age)
-        facts = [
+        np.maximum.at(first, interactions.product, interactions.age)
+        np.minimum.at(last, interactions.product, interactions.age)
+        stats = [
             *sales.values(),
-            *(takes.share(half_life, takes.by_new_taker) for half_life in (1 / 4, 1, 4)),
-            *(takes.share(half_life, takes.session_size**-0.5) for half_life in (1 / 4, 2)),
-            (takes.share(1 / 2) + 0.3) / (takes.share(3) + 0.3),  # trend
+            *(interactions.share(half_life, interactions.is_first) for half_life in (1 / 4, 1, 4)),
+            *(
+                interactions.share(half_life, interactions.session_size**-0.5)
+                for half_life in (1 / 4, 2)
+            ),
+            (interactions.share(1 / 2) + 0.3) / (interactions.share(3) + 0.3),  # trend
             1 - first / (longest or 1),
             np.exp2(-first),
             last,
-            takes.mean(np.log(takes.shopper_activity)),
-            takes.mean(np.log(takes.session_size)),
+            interactions.mean(np.log(interactions.shopper_activity)),
+            interactions.mean(np.log(interactions.session_size)),
             buy_again.repeat_rate,
             buy_again.usual_gap / period,
             log_price,
@@ -54,7 +59,7 @@ class ProductFacts:
         popular = top(popularity, POPULAR_PRODUCTS)
         on_offer = top(popularity * data.catalogue.offered, POPULAR_PRODUCTS)
         return cls(
-            floats(np.column_stack(facts)).reshape(size, N_FACTS),
+            floats(np.column_stack(stats)).reshape(size, N_STATS),
             floats(popularity),
             ints(np.union1d(popular, on_offer)),
             log_price,
@@ -63,7 +68,7 @@ class ProductFacts:
         )
 
 
-class _Takes:
+class _Interactions:
     """Each time that a session showed interest in a product. Ages are in periods."""
 
     def __init__(self, data: Dataset, period: float) -> None:
@@ -78,7 +83,7 @@ class _Takes:
         in_time = np.sort(steps)
         pairs = events.shopper[in_time] * self.size + events.product[in_time]
         is_first[in_time[np.unique(pairs, return_index=True)[1]]] = True
-        self.by_new_taker = is_first[steps] & (events.customer[steps] >= 0)
+        self.is_first = is_first[steps] & (events.customer[steps] >= 0)
 
     def share(self, half_life: float, weights: Floats | float = 1) -> Floats:
         """Decayed interest, relative to the average product's."""
@@ -87,7 +92,7 @@ class _Takes:
         return np.asarray(sums / (sums.mean() if sums.any() else 1))
 
     def mean(self, values: Floats) -> Floats:
-        """Over each product's recent takes, and one imagined take of the overall mean."""
+        """Over each product's recent interactions, and one imagined take of the overall mean."""
         fading = np.exp2(-self.age / 8)
         total = np.bincount(self.product, fading * values, self.size)
         total = total + (values.mean() if len(values) else 0)

@@ -8,7 +8,7 @@ from recommender.kernels import kernel
 MAX_PRODUCTS = 30_000
 
 
-class Tally:
+class CandidateScores:
     """A table of products × signals. A product gets its row when a signal first reaches it.
 
     Each signal's cells lie together, so that adding to them stays within the processor's cache.
@@ -16,13 +16,13 @@ class Tally:
     """
 
     def __init__(self, n_products: int, traced: list[bool], reserved: int = 0) -> None:
-        """`traced` says for each signal whether its givers will be asked for."""
+        """`traced` says for each signal whether its contributors will be asked for."""
         size, n_signals = min(n_products, MAX_PRODUCTS + reserved), len(traced)
         self.count, self._traced = 0, traced
         self._rows = np.zeros(n_products, np.int32)  # row + 1
         self._products = np.empty(size, np.int32)
         self._used = np.zeros(n_signals, np.int32)
-        self._cells = np.empty((n_signals, 3, size), np.float32)  # total, largest gift, its giver
+        self._cells = np.empty((n_signals, 3, size), np.float32)  # sum, top term, its row
 
     @property
     def products(self) -> Ints:
@@ -32,9 +32,9 @@ class Tally:
         """Rows × signals."""
         return _totals(self._cells, self._used, ints(rows))
 
-    def givers(self, rows: Ints, signals: Ints) -> Ints:
+    def contributors(self, rows: Ints, signals: Ints) -> Ints:
         """The matrix row that gave each cell the most. It is -1 for none, and for signal -1."""
-        return _givers(self._cells, self._used, ints(rows), signals)
+        return _contributors(self._cells, self._used, ints(rows), signals)
 
     def rows(self, products: Ints) -> Ints:
         """-1 for a product that has none."""
@@ -56,8 +56,8 @@ class Tally:
         self, signal: int, starts: Ints, cols: Ints, values: Floats, rows: Ints, weights: Floats
     ) -> None:
         table = self._rows, self._products, self._cells, self._used, self.count
-        gifts = starts, cols, values, ints(rows), floats(weights)
-        self.count = _add(int(signal), self._traced[signal], *gifts, *table)
+        term = starts, cols, values, ints(rows), floats(weights)
+        self.count = _add(int(signal), self._traced[signal], *term, *table)
 
 
 _FIRST, _WHOLE = ints([0]), floats([1])
@@ -78,7 +78,7 @@ def _add(
     used: Ints,
     count: int,
 ) -> int:
-    total, largest, giver = cells[signal, 0], cells[signal, 1], cells[signal, 2]
+    total, largest, contributor = cells[signal, 0], cells[signal, 1], cells[signal, 2]
     total[used[signal] : count] = 0
     if traced:
         largest[used[signal] : count] = 0
@@ -92,11 +92,11 @@ def _add(
                 products[count], total[count], largest[count] = product, 0, 0
                 count += 1
                 row_of[product] = count
-            row, gift = np.uint32(row_of[product] - 1), weight * values[cell]
-            total[row] += gift
+            row, term = np.uint32(row_of[product] - 1), weight * values[cell]
+            total[row] += term
             if traced:
-                giver[row] = source if gift > largest[row] else giver[row]
-                largest[row] = max(gift, largest[row])
+                contributor[row] = source if term > largest[row] else contributor[row]
+                largest[row] = max(term, largest[row])
     used[signal] = count
     return count
 
@@ -112,13 +112,13 @@ def _totals(cells: Floats, used: Ints, rows: Ints) -> Floats:
 
 
 @kernel
-def _givers(cells: Floats, used: Ints, rows: Ints, signals: Ints) -> Ints:
-    givers = np.full(len(rows), -1, np.int32)
+def _contributors(cells: Floats, used: Ints, rows: Ints, signals: Ints) -> Ints:
+    contributors = np.full(len(rows), -1, np.int32)
     for at, row in enumerate(rows):
         signal = signals[at]
         if signal >= 0 and row < used[signal] and cells[signal, 1, row] > 0:
-            givers[at] = cells[signal, 2, row]
-    return givers
+            contributors[at] = cells[signal, 2, row]
+    return contributors
 
 
 @kernel
