@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 
 from recommender.analyzer.features import N_SIGNALS, N_SOURCES, RELATIVE, Shortlist, column_sources
-from recommender.analyzer.ranker import Network, Scaling, sigmoid
+from recommender.analyzer.ranker import Network, Scaling
 from recommender.analyzer.signals import FIXED_WEIGHTS, Signal
 from recommender.arrays import Floats, floats
+from recommender.optimiser import sigmoid
 
 KEYWORD_LOG_ODDS = 3
 

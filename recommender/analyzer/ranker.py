@@ -9,10 +9,10 @@ from typing import Self
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.special import expit
 
 from recommender.arrays import Floats, Ints, Mask, floats
 from recommender.kernels import kernel
+from recommender.optimiser import Adam, sigmoid
 
 HIDDEN = 48, 24
 BATCH = 24
@@ -124,24 +124,13 @@ class Network:
         network = type(self)(
             [part.copy() for part in self.weights], [part.copy() for part in self.biases]
         )
-        parts = network.weights + network.biases
-        means, squares = ([np.zeros_like(part) for part in parts] for _ in range(2))
+        adam = Adam(network.weights + network.biases, WEIGHT_DECAY)
         batches = np.array_split(order, max(1, len(order) // BATCH))
         for step, batch in enumerate(batches, 1):
             rate = LEARNING_RATE * min(step / 20, 1) * (1 - step / (len(batches) + 1))
             taught = training.gains[batch], training.listed[batch], training.ideal[batch]
-            gradients = network.gradient(training.features[batch], *taught)
-            for part, gradient, mean, square in zip(parts, gradients, means, squares, strict=True):
-                mean += 0.1 * (gradient - mean)
-                square += max(0.01, 1 / step) * (gradient**2 - square)
-                part -= rate * (
-                    mean / (np.sqrt(square) + 1e-8) + WEIGHT_DECAY * part * (part.ndim > 1)
-                )
+            adam.step(network.gradient(training.features[batch], *taught), rate)
         return network
-
-
-def sigmoid(log_odds: Floats) -> Floats:
-    return floats(expit(np.maximum(log_odds, -60)))
 
 
 # NumPy would make a pass for each operation, over rows too short for it.

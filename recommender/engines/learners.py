@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from recommender.arrays import Floats, Ints, floats
+from recommender.optimiser import Adam, sigmoid
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class NaiveBayes:
         return cls(Ridge(floats(weights), floats(np.log(prior / (1 - prior)))))
 
     def predict(self, examples: Floats) -> Floats:
-        return _logistic(self.odds.predict(examples))
+        return sigmoid(self.odds.predict(examples))
 
 
 @dataclass(frozen=True)
@@ -149,21 +150,17 @@ class Network:
         first = floats(rng.normal(0, 0.3, (examples.shape[1], units))), floats(np.zeros(units))
         second = floats(np.zeros((units, len(prior)))), floats(np.log(prior / (1 - prior)))
         network = cls(Ridge(*first), Ridge(*second))
-        states = [(part, np.zeros_like(part), np.zeros_like(part)) for part in (*first, *second)]
+        adam = Adam([*first, *second])
         for step in range(1, steps + 1):
             rows = rng.permutation(len(examples))[: cls.BATCH]
             gradients = network.gradients(examples[rows], targets[rows], decay / len(examples))
-            rate = cls.RATE * (1 - step / (steps + 1)) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-            for (part, drift, size), gradient in zip(states, gradients, strict=True):
-                drift += 0.1 * (gradient - drift)
-                size += 0.01 * (gradient**2 - size)
-                part -= rate * drift / (np.sqrt(size) + 1e-8)
+            adam.step(gradients, cls.RATE * (1 - step / (steps + 1)))
         return network
 
     def gradients(self, examples: Floats, targets: Floats, decay: float) -> list[Floats]:
         """The gradient of the mean loss + decay × Σ weight² / 2, for each layer's two parts."""
         hidden = np.tanh(self.hidden.predict(examples))
-        errors = (_logistic(self.output.predict(hidden)) - targets) / len(examples)
+        errors = (sigmoid(self.output.predict(hidden)) - targets) / len(examples)
         back = errors @ self.output.weights.T * (1 - hidden**2)
         return [
             examples.T @ back + decay * self.hidden.weights,
@@ -173,7 +170,7 @@ class Network:
         ]
 
     def predict(self, examples: Floats) -> Floats:
-        return _logistic(self.output.predict(np.tanh(self.hidden.predict(examples))))
+        return sigmoid(self.output.predict(np.tanh(self.hidden.predict(examples))))
 
 
 Learner = Ridge | NaiveBayes | Trees | Network
@@ -186,7 +183,3 @@ def contributions(learner: Learner, case: Floats) -> tuple[Ints, Floats]:
     cases[np.arange(len(held)), held] = 0
     predicted = learner.predict(cases)
     return held, predicted[-1] - predicted[:-1]
-
-
-def _logistic(odds: Floats) -> Floats:
-    return floats((1 + np.tanh(odds / 2)) / 2)

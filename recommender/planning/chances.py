@@ -9,6 +9,7 @@ import numpy as np
 from recommender.arrays import Floats, Ints, Sparse, floats, ints, sparse, top
 from recommender.data.dataset import Dataset
 from recommender.engines.base import Engine
+from recommender.optimiser import sigmoid
 from recommender.query import Query
 
 OWN_PRODUCTS = 20
@@ -51,7 +52,7 @@ class Calibration:
         def loss(weights: Floats) -> tuple[float, Floats]:
             logits, drift = weights @ features, weights - prior
             misfit = trials.visits @ np.logaddexp(0, logits) - trials.sales @ logits
-            gradient = features @ (trials.visits * _logistic(logits) - trials.sales)
+            gradient = features @ (trials.visits * sigmoid(logits) - trials.sales)
             return misfit + firmness @ drift**2 / 2, gradient + firmness * drift
 
         bounds = [(None, None), (0.05, None), (None, None), (None, None)]
@@ -60,7 +61,7 @@ class Calibration:
 
     def chances(self, scores: Floats, prices: Floats) -> Floats:
         terms = zip(self.weights, self._features(scores, prices), strict=True)
-        return _logistic(np.asarray(sum(weight * feature for weight, feature in terms)))
+        return sigmoid(np.asarray(sum(weight * feature for weight, feature in terms)))
 
     def _features(self, scores: Floats, prices: Floats) -> list[Floats]:
         clipped = scores.astype(np.float64).clip(FAINTEST, 0.99)
@@ -128,7 +129,3 @@ def _outcomes(data: Dataset, period: float) -> tuple[Ints, Sparse]:
     visits = np.bincount(np.unique(table[recent, :2], axis=0)[:, 0], minlength=data.n_customers)
     customers, _, products = np.unique(table[recent & (data.interest >= 1)], axis=0).T
     return visits, sparse(1, customers, products, (data.n_customers, data.n_products))
-
-
-def _logistic(logits: Floats) -> Floats:
-    return np.asarray(np.exp(-np.logaddexp(0, -logits)))

@@ -10,11 +10,11 @@ from recommender.arrays import (
     Ints,
     Sparse,
     compact,
-    floats,
     row_numbers,
     sparse,
     with_values,
 )
+from recommender.decomposition import leading_axes
 from recommender.engines.similarity import Sums, row_means, row_ranks, row_sums
 from recommender.engines.user_knn.config import UserKnnConfig
 
@@ -30,11 +30,8 @@ class Axes:
 
     def reduced(self, preferences: Sparse, seed: int) -> Self:
         """Latent semantic indexing: a truncated singular value decomposition."""
-        from sklearn.utils.extmath import randomized_svd
-
-        dimensions = min(self.config.dimensions, *preferences.shape)
-        _, _, right = randomized_svd(self._centred(preferences), dimensions, random_state=seed)
-        return replace(self, meta_products=floats(np.ascontiguousarray(right.T)))
+        axes = leading_axes(self._centred(preferences), self.config.dimensions, seed)
+        return replace(self, meta_products=axes)
 
     @property
     def gaps_count(self) -> bool:
