@@ -21,9 +21,9 @@ from storefront.jobs.models import Job
 from storefront.jobs.registry import HANDLERS
 
 MAX_ATTEMPTS = 10
-LONGEST_RETRY_SECONDS = 300
+MAX_RETRY_SECONDS = 300
 HEARTBEAT_SECONDS = 5
-SILENT_FOR = timedelta(seconds=45)  # longer than two waits for SQLite's write lock
+HEARTBEAT_TIMEOUT = timedelta(seconds=45)  # longer than two waits for SQLite's write lock
 
 log = logging.getLogger(__name__)
 
@@ -78,18 +78,18 @@ def run_due() -> None:
         run(job.pk)
 
 
-def release(orphans: QuerySet[Job], blameless: bool = False) -> None:
+def release(orphans: QuerySet[Job], count_attempt: bool = True) -> None:
     """Puts back the jobs of a worker that is gone. One that keeps killing its worker fails."""
     for job in orphans.filter(state=Job.State.RUNNING):
         same = orphans.filter(pk=job.pk, state=Job.State.RUNNING, attempts=job.attempts)
-        if blameless:
+        if not count_attempt:
             same.update(state=Job.State.WAITING, sent_at=None, attempts=job.attempts - 1, worker="")
         else:
-            same.update(**_setback(job, "Its worker died, perhaps for lack of memory."))
+            same.update(**_retry_or_fail(job, "Its worker died, perhaps for lack of memory."))
 
 
-def release_silent() -> None:
-    release(Job.objects.filter(alive_at__lt=timezone.now() - SILENT_FOR))
+def release_timed_out() -> None:
+    release(Job.objects.filter(alive_at__lt=timezone.now() - HEARTBEAT_TIMEOUT))
 
 
 def _attempt(job: Job) -> dict[str, Any]:
@@ -101,7 +101,7 @@ def _attempt(job: Job) -> dict[str, Any]:
         return _ended(Job.State.FAILED, message=" ".join(error.messages))
     except Exception as error:
         log.exception("Job %s (%s) failed", job.pk, job, extra={"job": job.pk})
-        return _setback(job, redacted(f"{type(error).__name__}: {error}"))
+        return _retry_or_fail(job, redacted(f"{type(error).__name__}: {error}"))
     return _ended(Job.State.DONE, progress=1)
 
 
@@ -109,16 +109,16 @@ def _ended(state: Job.State, **others: Any) -> dict[str, Any]:
     return {"state": state, "finished_at": timezone.now(), **others}
 
 
-def _setback(job: Job, message: str) -> dict[str, Any]:
+def _retry_or_fail(job: Job, message: str) -> dict[str, Any]:
     if job.attempts >= MAX_ATTEMPTS:
         return _ended(Job.State.FAILED, message=message)
-    due_at = timezone.now() + timedelta(seconds=min(2**job.attempts, LONGEST_RETRY_SECONDS))
+    due_at = timezone.now() + timedelta(seconds=min(2**job.attempts, MAX_RETRY_SECONDS))
     return {"state": Job.State.WAITING, "message": message, "due_at": due_at, "sent_at": None}
 
 
 def _record(mine: QuerySet[Job], outcome: dict[str, Any]) -> None:
     """Outlasts a short outage of the database. After a long one, the job is run again."""
-    for _ in range(SILENT_FOR.seconds):
+    for _ in range(HEARTBEAT_TIMEOUT.seconds):
         try:
             mine.update(**outcome)
             return

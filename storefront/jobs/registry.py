@@ -7,7 +7,7 @@ from typing import Literal
 
 Queue = Literal["quick", "slow"]
 Work = Callable[..., object]
-Chore = Callable[[], object]
+PeriodicTask = Callable[[], object]
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Handler:
 
 
 HANDLERS: dict[str, Handler] = {}
-CHORES: dict[Chore, timedelta] = {}
+PERIODIC_TASKS: dict[PeriodicTask, timedelta] = {}
 
 
 def handler(kind: str, queue: Queue = "quick") -> Callable[[Work], Work]:
@@ -33,14 +33,14 @@ def handler(kind: str, queue: Queue = "quick") -> Callable[[Work], Work]:
     return register
 
 
-def every(period: timedelta) -> Callable[[Chore], Chore]:
+def every(period: timedelta) -> Callable[[PeriodicTask], PeriodicTask]:
     """Registers a short function for the scheduler, usually one that queues jobs.
 
     Each scheduler calls it on starting and then once a period, and there may be several.
     """
 
-    def register(chore: Chore) -> Chore:
-        CHORES[chore] = period
-        return chore
+    def register(task: PeriodicTask) -> PeriodicTask:
+        PERIODIC_TASKS[task] = period
+        return task
 
     return register

@@ -7,8 +7,8 @@ import time
 from django.db import connection
 
 from storefront.jobs.dispatch import send_due
-from storefront.jobs.queue import release_silent
-from storefront.jobs.registry import CHORES, Chore
+from storefront.jobs.queue import release_timed_out
+from storefront.jobs.registry import PERIODIC_TASKS, PeriodicTask
 
 TICK_SECONDS = 1
 RETRY_SECONDS = 10
@@ -18,8 +18,8 @@ log = logging.getLogger(__name__)
 
 class Scheduler:
     def __init__(self) -> None:
-        self.next_run: dict[Chore, float] = {}
-        self.failing: set[Chore] = set()
+        self.next_run: dict[PeriodicTask, float] = {}
+        self.failing: set[PeriodicTask] = set()
 
     def run(self, stop: threading.Event) -> None:
         while not stop.is_set():
@@ -27,24 +27,24 @@ class Scheduler:
             stop.wait(TICK_SECONDS)
 
     def tick(self, now: float) -> None:
-        self.attempt(release_silent)
-        for chore, period in CHORES.items():
-            if self.next_run.get(chore, now) <= now:
+        self.attempt(release_timed_out)
+        for task, period in PERIODIC_TASKS.items():
+            if self.next_run.get(task, now) <= now:
                 seconds = period.total_seconds()
-                wait = seconds if self.attempt(chore) else min(seconds, RETRY_SECONDS)
-                self.next_run[chore] = now + wait
+                wait = seconds if self.attempt(task) else min(seconds, RETRY_SECONDS)
+                self.next_run[task] = now + wait
         self.attempt(send_due)
 
-    def attempt(self, chore: Chore) -> bool:
-        """One chore's failure stops no other, and an outage is logged once."""
+    def attempt(self, task: PeriodicTask) -> bool:
+        """One task's failure stops no other, and an outage is logged once."""
         try:
-            chore()
+            task()
         except Exception:
-            if chore not in self.failing:
-                log.exception("%s failed and will be tried again", chore.__name__)
-            self.failing.add(chore)
+            if task not in self.failing:
+                log.exception("%s failed and will be tried again", task.__name__)
+            self.failing.add(task)
             if not connection.in_atomic_block:
                 connection.close()
             return False
-        self.failing.discard(chore)
+        self.failing.discard(task)
         return True

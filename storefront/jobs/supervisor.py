@@ -37,7 +37,7 @@ class Child:
     def keep_running(self) -> None:
         if self.process and (status := self.process.poll()) is not None:
             log.error("`%s` ended with status %s and will restart", " ".join(self.words), status)
-            self.bury(blameless=False)
+            self.reap(count_attempt=True)
         if not self.process and time.monotonic() >= self.next_start:
             self.next_start = time.monotonic() + SECONDS_BETWEEN_STARTS
             self.process = subprocess.Popen(
@@ -57,14 +57,14 @@ class Child:
             return self.is_web or jobs.exists()
         return True
 
-    def bury(self, blameless: bool) -> None:
+    def reap(self, count_attempt: bool) -> None:
         process, self.process = self.process, None
         if process is None:
             return
         with process, suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         with suppress(Error):  # then a scheduler finds them by their silence
-            release(Job.objects.filter(worker=worker_name(process.pid)), blameless)
+            release(Job.objects.filter(worker=worker_name(process.pid)), count_attempt)
         connection.close()
 
 
@@ -108,4 +108,4 @@ def _stop(children: list[Child]) -> None:
     while any(child.is_busy() for child in children) and time.monotonic() < deadline:
         time.sleep(0.1)
     for child in children:
-        child.bury(blameless=True)
+        child.reap(count_attempt=False)

@@ -97,7 +97,7 @@ def test_a_rating_is_saved_while_the_broker_is_down_and_its_work_catches_up(
 ):
     store = two_aisle_store(customers=1)
     Customer.objects.update(refresh_at=None)
-    monkeypatch.setattr(scheduler, "CHORES", {queue_refreshes: timedelta(seconds=5)})
+    monkeypatch.setattr(scheduler, "PERIODIC_TASKS", {queue_refreshes: timedelta(seconds=5)})
     rating = {"customer_id": "c0", "product_id": "rock-1", "event": "rating", "value": 5}
     with monkeypatch.context() as outage:
         nowhere = f"redis://127.0.0.1:{free_port()}"
@@ -143,7 +143,7 @@ def test_a_silent_workers_job_is_put_back_unless_it_keeps_killing_workers():
         ("fatal", LONG_AGO, queue.MAX_ATTEMPTS),
     ]:
         Job.objects.create(store=store, state="running", alive_at=alive_at, attempts=attempts)
-    queue.release_silent()
+    queue.release_timed_out()
     states = dict(Job.objects.values_list("store", "state"))
     assert states == {"alive": "running", "silent": "waiting", "fatal": "failed"}
 
@@ -154,10 +154,10 @@ def test_a_worker_that_lost_its_claim_does_not_record_the_outcome(work):
     assert Job.objects.get().state == "running"
 
 
-def test_chores_keep_their_periods_and_a_failing_one_stops_no_other(monkeypatch, caplog):
+def test_periodic_tasks_keep_their_periods_and_a_failing_one_stops_no_other(monkeypatch, caplog):
     runs = []
-    chores = {raising(OSError()): timedelta(hours=1), lambda: runs.append(1): timedelta(seconds=20)}
-    monkeypatch.setattr(scheduler, "CHORES", chores)
+    tasks = {raising(OSError()): timedelta(hours=1), lambda: runs.append(1): timedelta(seconds=20)}
+    monkeypatch.setattr(scheduler, "PERIODIC_TASKS", tasks)
     ticking = scheduler.Scheduler()
     for second in range(50):
         ticking.tick(second)
