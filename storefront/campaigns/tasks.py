@@ -29,7 +29,7 @@ DELIVERY_LIFE = timedelta(days=366)  # longer than any frequency cap
 # The mathematics is imported inside each handler, so that commands which need none start quickly.
 
 
-@handler("tally", "slow")
+@handler("tally", "urgent")
 def tally(job: Job) -> None:
     """Brings the dashboard, experiments, advert schedule and plans up to date with the log."""
     from storefront.campaigns.adverts.scheduling import schedule_adverts
@@ -46,7 +46,7 @@ def tally(job: Job) -> None:
         follow(plan)
 
 
-@handler("plan", "slow")
+@handler("plan", "urgent")
 def plan_revenue(job: Job, plan: int) -> None:
     from storefront.campaigns.plans.solving import solve_plan
 
@@ -56,7 +56,7 @@ def plan_revenue(job: Job, plan: int) -> None:
         job.report(1, f"Solved {found}{caveat}")
 
 
-@handler("mail", "slow")
+@handler("mail", "urgent")
 def send_mailing(job: Job, mailing: int) -> None:
     from storefront.campaigns.mail.sending import send_batch
 

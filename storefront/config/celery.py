@@ -1,4 +1,4 @@
-"""The Celery app. Its one task, `ira.run`, is given a job's id."""
+"""The Celery app. Its one task, `ira.run`, wakes a worker to take jobs from the database."""
 
 import os
 
@@ -10,10 +10,11 @@ os.environ.setdefault("CELERY_SKIP_CHECKS", "true")  # the checks would import e
 
 app = Celery("ira", broker=settings.BROKER_URL)
 app.conf.update(
-    task_acks_late=True,  # with a prefetch of one, a busy worker holds back no other job
     task_ignore_result=True,
     task_publish_retry=False,  # the scheduler sends again
-    worker_prefetch_multiplier=1,
+    # No limit: kombu never frees the slot of a message whose acknowledgement failed, so a worker
+    # with a limit takes nothing more after an outage of the broker.
+    worker_prefetch_multiplier=0,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,

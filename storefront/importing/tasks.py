@@ -16,7 +16,7 @@ from storefront.jobs.registry import every, handler
 KEPT_FOR = timedelta(days=7)  # previews and skipped rows hold personal data
 
 
-@handler("import", "slow")
+@handler("import", "urgent")
 def load_upload(job: Job, upload: int) -> None:
     from storefront.importing import uploads
 

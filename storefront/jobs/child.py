@@ -9,7 +9,7 @@ import warnings
 from typing import Any
 
 GRACE_SECONDS = 5
-WEB_THREADS = 4  # they take turns; with fewer, all would wait behind one slow request
+WEB_THREADS = 4  # with fewer, all would wait behind one slow request
 
 
 def web(host: str, port: str, workers: str) -> None:
@@ -41,39 +41,35 @@ def worker(queue: str) -> None:
 
     django.setup()
     from celery.signals import setup_logging
+    from celery.worker import state
     from django.db import connection
 
     from storefront.config.celery import app
     from storefront.jobs import dispatch
-    from storefront.jobs.queue import run
-    from storefront.jobs.watchdog import Watchdog
+    from storefront.jobs.queue import run_next
 
-    watchdog = Watchdog(queue)
+    queues = list(dict.fromkeys(["urgent", queue]))  # any worker that is free takes urgent jobs
 
-    def run_job(job_id: int) -> None:
+    def run_jobs(*_: object) -> None:
         connection.close()  # it may have broken while the worker was idle
-        watchdog.busy = True
-        try:
-            run(job_id)
-        finally:
-            watchdog.busy, watchdog.well_at = False, time.monotonic()
+        while state.should_stop is None and run_next(queues):
+            connection.close()
 
     def keep_site_logging(**_: Any) -> None:
         """Celery leaves logging alone when this signal has a receiver."""
 
-    # Celery fears pickles when it is root. Messages here are JSON, and hold one number.
+    # Celery fears pickles when it is root. Messages here are JSON, and empty.
     warnings.filterwarnings("ignore", "You're running the worker with superuser")
     warnings.filterwarnings("ignore", category=PendingDeprecationWarning)
     setup_logging.connect(keep_site_logging)
-    app.task(name=dispatch.TASK)(run_job)
+    app.task(name=dispatch.TASK)(run_jobs)
     dispatch.keep_sending()
-    watchdog.start()
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app.worker_main(["--quiet", "worker", "--pool=solo", "-c1", f"--queues={queue}", *alone])
+    app.worker_main(["--quiet", "worker", "--pool=solo", "-c1", "-Q", ",".join(queues), *alone])
 
 
 def follow_supervisor() -> None:
-    """Standard input closes when the supervisor dies, however it dies."""
+    """Ends this process group once the supervisor dies, which closes standard input."""
     os.read(sys.stdin.fileno(), 1)
     os.killpg(0, signal.SIGTERM)
     time.sleep(GRACE_SECONDS)

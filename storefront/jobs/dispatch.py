@@ -1,4 +1,4 @@
-"""Tells the broker of jobs. Losing a message loses nothing: the scheduler sends it again."""
+"""Wakes workers through the broker. A lost message loses nothing: the scheduler sends another."""
 
 import logging
 import sqlite3
@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import timedelta
-from typing import Any, get_args
+from typing import Any
 
 from django.conf import settings
 from django.db import connection
@@ -15,10 +15,9 @@ from django.utils import timezone
 
 from storefront.config.home import locked
 from storefront.jobs.models import Job
-from storefront.jobs.registry import HANDLERS, Queue
+from storefront.jobs.registry import QUEUES, queue_of
 
 TASK = "ira.run"
-QUEUES: tuple[str, ...] = get_args(Queue)
 LOST_AFTER = timedelta(seconds=10)
 MAX_AT_ONCE = 200
 
@@ -27,7 +26,7 @@ wanted = threading.Event()  # set when a transaction that queued a job commits
 
 
 def keep_sending() -> None:
-    """For servers and workers. A command leaves sending to the scheduler, and starts sooner."""
+    """Starts a thread that sends new jobs at once. A command leaves that to the scheduler."""
 
     def loop() -> None:
         while wanted.wait():
@@ -42,11 +41,11 @@ def keep_sending() -> None:
 
 
 def send_due() -> None:
-    """Sends new jobs, and those that still wait although their queue has run dry."""
+    """Sends a message for each new job, and again if it still waits while its queue is empty."""
     from storefront.config.celery import app
 
     now = timezone.now()
-    due = Job.objects.filter(state=Job.State.WAITING, due_at__lte=now)
+    due = Job.objects.due()
     unsent = due.filter(Q(sent_at=None) | Q(sent_at__lt=now - LOST_AFTER)).order_by("pk")
     jobs = list(unsent.values_list("pk", "kind", "sent_at"))
     if not jobs:
@@ -54,13 +53,9 @@ def send_due() -> None:
     with _broker() as broker:
         dry = {queue for queue in QUEUES if not _length(broker, queue)}
         chosen = [job for job in jobs if not job[2] or queue_of(job[1]) in dry][:MAX_AT_ONCE]
-        for pk, kind, _ in chosen:
-            app.send_task(TASK, [pk], queue=queue_of(kind), connection=broker)
+        for _, kind, _ in chosen:
+            app.send_task(TASK, queue=queue_of(kind), connection=broker)
     due.filter(pk__in=[job[0] for job in chosen]).update(sent_at=now)
-
-
-def queue_of(kind: str) -> str:
-    return HANDLERS[kind].queue if kind in HANDLERS else "quick"
 
 
 def prepare_embedded_broker() -> None:

@@ -1,9 +1,20 @@
+from typing import Self
+
 from django.db import models
 from django.utils import timezone
 
 
+class JobDeletedError(Exception):
+    """Ends a running job whose row is gone, as it is when its store is deleted."""
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def due(self) -> Self:
+        return self.filter(state=Job.State.WAITING, due_at__lte=timezone.now())
+
+
 class Job(models.Model):
-    """A piece of background work. This row is the truth; a broker message only holds its id."""
+    """A piece of background work. This row is the truth; a broker message only wakes a worker."""
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -25,8 +36,14 @@ class Job(models.Model):
     alive_at = models.DateTimeField(null=True, blank=True)
     finished_at = models.DateTimeField(null=True, blank=True)
 
+    objects = JobQuerySet.as_manager()
+
     class Meta:
-        indexes = [models.Index(fields=["state", "due_at"]), models.Index(fields=["store", "kind"])]
+        indexes = [
+            models.Index(fields=["state", "due_at"]),
+            models.Index(fields=["store", "kind"]),
+            models.Index(fields=["alive_at"]),
+        ]
 
     def __str__(self) -> str:
         return f"{self.kind} {self.store}".strip()
@@ -38,8 +55,10 @@ class Job(models.Model):
         return f"{self.kind.replace('-', ' ').capitalize()} {subject}".strip()
 
     def report(self, progress: float, message: str = "") -> None:
+        """Saves the progress, from 0 to 1, and a note for staff."""
         self.progress, self.message = progress, message
-        Job.objects.filter(pk=self.pk).update(progress=progress, message=message)
+        if not Job.objects.filter(pk=self.pk).update(progress=progress, message=message):
+            raise JobDeletedError
 
 
 class FileChunk(models.Model):

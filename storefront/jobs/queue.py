@@ -5,8 +5,9 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -17,8 +18,9 @@ from django.utils import timezone
 
 from storefront.config.logs import redacted
 from storefront.jobs import dispatch
-from storefront.jobs.models import Job
-from storefront.jobs.registry import HANDLERS
+from storefront.jobs.models import Job, JobDeletedError
+from storefront.jobs.priority import next_job
+from storefront.jobs.registry import HANDLERS, QUEUES
 
 MAX_ATTEMPTS = 10
 MAX_RETRY_SECONDS = 300
@@ -26,14 +28,17 @@ HEARTBEAT_SECONDS = 5
 HEARTBEAT_TIMEOUT = timedelta(seconds=45)  # longer than two waits for SQLite's write lock
 
 log = logging.getLogger(__name__)
+_running: ContextVar[Job | None] = ContextVar("running", default=None)
 
 
 def enqueue(kind: str, store: str = "", *, due_at: datetime | None = None, **arguments: Any) -> Job:
     """Queues a job, unless the same one is already waiting. Never waits for the broker."""
     due_at = due_at or timezone.now()
-    waiting = Job.objects.filter(state=Job.State.WAITING, kind=kind, store=store)
     # Within a transaction the waiting job could start before the caller's changes are visible.
     with transaction.atomic():
+        if (parent := _running.get()) and store and store == parent.store:
+            store = _current_store(parent)
+        waiting = Job.objects.filter(state=Job.State.WAITING, kind=kind, store=store)
         for job in waiting.select_for_update().order_by("pk"):
             if job.arguments == arguments and (job.due_at <= due_at or job.attempts):
                 return job
@@ -44,8 +49,9 @@ def enqueue(kind: str, store: str = "", *, due_at: datetime | None = None, **arg
 
 def retry(failed: QuerySet[Job]) -> int:
     again = {"attempts": 0, "progress": 0, "message": "", "sent_at": None, "finished_at": None}
+    now = timezone.now()
     count = failed.filter(state=Job.State.FAILED).update(
-        state=Job.State.WAITING, due_at=timezone.now(), **again
+        state=Job.State.WAITING, created_at=now, due_at=now, **again
     )
     transaction.on_commit(dispatch.wanted.set)
     return count
@@ -58,10 +64,11 @@ def worker_name(pid: int) -> str:
 def run(job_id: int) -> None:
     """Runs the job if this caller is the one that claims it."""
     now, started, me = timezone.now(), time.monotonic(), worker_name(os.getpid())
-    due = Job.objects.filter(pk=job_id, state=Job.State.WAITING, due_at__lte=now)
+    due = Job.objects.due().filter(pk=job_id)
     if not due.update(state=Job.State.RUNNING, attempts=F("attempts") + 1, alive_at=now, worker=me):
         return
-    job = Job.objects.get(pk=job_id)
+    if not (job := Job.objects.filter(pk=job_id).first()):
+        return  # deleted with its store
     mine = Job.objects.filter(pk=job_id, attempts=job.attempts, worker=me)
     with _heartbeat(mine):
         outcome = _attempt(job)
@@ -71,11 +78,17 @@ def run(job_id: int) -> None:
     log.info("Job %s (%s) is %s", job.pk, job, outcome["state"], extra=facts)
 
 
+def run_next(queues: Sequence[str] = QUEUES) -> bool:
+    """Runs the job whose turn it is, and says whether there was one."""
+    if job_id := next_job(queues):
+        run(job_id)
+    return bool(job_id)
+
+
 def run_due() -> None:
     """Runs every due job in this process, and those that they queue."""
-    due = Job.objects.filter(state=Job.State.WAITING).order_by("pk")
-    while job := due.filter(due_at__lte=timezone.now()).first():
-        run(job.pk)
+    while run_next():
+        pass
 
 
 def release(orphans: QuerySet[Job], count_attempt: bool = True) -> None:
@@ -93,16 +106,31 @@ def release_timed_out() -> None:
 
 
 def _attempt(job: Job) -> dict[str, Any]:
+    """Calls the job's handler, and returns the changes to its row."""
+    token = _running.set(job)
     try:
         if job.kind not in HANDLERS:
             raise ValidationError(f"This version has no job of the kind {job.kind!r}.")
         HANDLERS[job.kind].work(job, **job.arguments)
+    except JobDeletedError:
+        return {"state": "deleted"}
     except ValidationError as error:
+        if Job.objects.filter(pk=job.pk).exclude(store=job.store).exists():
+            return _retry_or_fail(job, "Its store was renamed while it ran.")
         return _ended(Job.State.FAILED, message=" ".join(error.messages))
     except Exception as error:
         log.exception("Job %s (%s) failed", job.pk, job, extra={"job": job.pk})
         return _retry_or_fail(job, redacted(f"{type(error).__name__}: {error}"))
+    finally:
+        _running.reset(token)
     return _ended(Job.State.DONE, progress=1)
+
+
+def _current_store(job: Job) -> str:
+    """The slug that a running job's store has now. The lock keeps it so until the commit."""
+    if row := Job.objects.select_for_update().filter(pk=job.pk).first():
+        return row.store
+    raise JobDeletedError
 
 
 def _ended(state: Job.State, **others: Any) -> dict[str, Any]:

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Literal
+from typing import Literal, get_args
 
-Queue = Literal["quick", "slow"]
+Queue = Literal["urgent", "quick", "slow"]  # by priority
+QUEUES: tuple[str, ...] = get_args(Queue)
 Work = Callable[..., object]
 PeriodicTask = Callable[[], object]
 
@@ -23,6 +24,7 @@ PERIODIC_TASKS: dict[PeriodicTask, timedelta] = {}
 def handler(kind: str, queue: Queue = "quick") -> Callable[[Work], Work]:
     """Registers `work(job, **job.arguments)`. It may run more than once, so it must be repeatable.
 
+    The queue is "urgent" if a person waits for the job, or else "quick" or "slow" by its length.
     A `ValidationError` fails the job at once with its message; other errors are retried.
     """
 
@@ -31,6 +33,10 @@ def handler(kind: str, queue: Queue = "quick") -> Callable[[Work], Work]:
         return work
 
     return register
+
+
+def queue_of(kind: str) -> str:
+    return HANDLERS[kind].queue if kind in HANDLERS else "quick"
 
 
 def every(period: timedelta) -> Callable[[PeriodicTask], PeriodicTask]:

@@ -1,4 +1,4 @@
-"""The periodic tick. It keeps no state that matters, so several schedulers do no harm."""
+"""Runs periodic tasks and sends due jobs. It keeps no state that matters: several may run."""
 
 import logging
 import threading
@@ -36,7 +36,7 @@ class Scheduler:
         self.attempt(send_due)
 
     def attempt(self, task: PeriodicTask) -> bool:
-        """One task's failure stops no other, and an outage is logged once."""
+        """Runs the task and says whether it succeeded. A run of failures is logged once."""
         try:
             task()
         except Exception:

@@ -17,6 +17,7 @@ from storefront.jobs import dispatch
 from storefront.jobs.child import GRACE_SECONDS
 from storefront.jobs.models import Job
 from storefront.jobs.queue import release, worker_name
+from storefront.jobs.registry import QUEUES
 from storefront.jobs.scheduler import Scheduler
 
 SECONDS_BETWEEN_STARTS = 3
@@ -49,7 +50,7 @@ class Child:
             )
 
     def is_busy(self) -> bool:
-        """An idle Celery worker takes seconds to notice a signal, and has nothing to lose."""
+        """Whether to wait for it to stop. An idle worker is slow to, and has nothing to lose."""
         if self.process is None or self.process.poll() is not None:
             return False
         jobs = Job.objects.filter(worker=worker_name(self.process.pid), state=Job.State.RUNNING)
@@ -68,8 +69,8 @@ class Child:
         connection.close()
 
 
-def workers(queues: tuple[str, ...] = dispatch.QUEUES) -> list[Child]:
-    """One process a queue, so that a rebuild never delays short jobs."""
+def workers(queues: tuple[str, ...] = QUEUES) -> list[Child]:
+    """One process a queue, so that a rebuild never delays urgent or short jobs."""
     return [Child("worker", queue) for queue in queues]
 
 
@@ -100,7 +101,7 @@ def supervise(
 
 
 def _stop(children: list[Child]) -> None:
-    """A job that does not finish in time goes back to the queue."""
+    """Stops the children. A job that does not finish in time goes back to the queue."""
     deadline = time.monotonic() + GRACE_SECONDS
     for child in children:
         if child.process:

@@ -1,4 +1,4 @@
-"""Retention for what the plumbing leaves behind."""
+"""Deletes old jobs, sessions, failed sign-ins, broker messages and scratch files."""
 
 import shutil
 import time
@@ -10,6 +10,7 @@ from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
+from storefront.jobs import clock  # noqa: F401 (it registers its task)
 from storefront.jobs.dispatch import prune_embedded_broker
 from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue

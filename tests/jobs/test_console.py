@@ -44,3 +44,9 @@ def test_a_failed_job_shows_its_cause_and_is_retried_from_its_own_store_only(adm
     for job in (own, foreign):
         admin_client.post(f"{PAGE}{job.pk}/retry/")
     assert dict(Job.objects.values_list("store", "state")) == {"shop": "waiting", "other": "failed"}
+
+
+def test_a_waiting_job_says_what_it_waits_for(admin_client, store):
+    Job.objects.create(kind="build", store="other", state="running", alive_at=timezone.now())
+    Job.objects.create(kind="rebuild", store="shop")
+    assert "waiting for “Build” in another store to finish" in admin_client.get(PAGE).text

@@ -7,16 +7,17 @@ from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 from kombu import Connection
 
 from storefront.config.celery import app
 from storefront.customers.models import Customer, Event
 from storefront.jobs import dispatch, queue, scheduler
+from storefront.jobs.clock import reset_future_times
 from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue, run, run_due
 from storefront.jobs.registry import HANDLERS, Handler
-from storefront.jobs.watchdog import Watchdog
 from storefront.serving.tasks import queue_refreshes
 from tests.api.calls import Caller
 from tests.services import free_port
@@ -33,14 +34,14 @@ def work(monkeypatch):
 
 @pytest.fixture
 def delivered():
-    """Takes the job ids that the real broker holds."""
+    """Takes the messages that the real broker holds, and counts them."""
     if not settings.REDIS_URL:
         dispatch.prepare_embedded_broker()
 
     def take():
         with app.connection_for_write() as broker:
             messages = iter(lambda: broker.default_channel.basic_get("quick", no_ack=True), None)
-            return [message.payload[0][0] for message in messages]
+            return len(list(messages))
 
     take()
     return take
@@ -75,11 +76,11 @@ def test_a_job_queued_in_a_transaction_is_sent_on_commit_and_never_after_a_rollb
         enqueue("work", "undone")
         raise ZeroDivisionError
     with transaction.atomic():
-        job = enqueue("work")
+        enqueue("work")
         assert not dispatch.wanted.is_set()
     assert dispatch.wanted.is_set()
     dispatch.send_due()
-    assert delivered() == [job.pk]
+    assert delivered() == 1
 
 
 def test_a_lost_message_is_sent_again_but_a_backlog_does_not_multiply(delivered):
@@ -89,7 +90,7 @@ def test_a_lost_message_is_sent_again_but_a_backlog_does_not_multiply(delivered)
         for _ in range(3):
             dispatch.send_due()
             Job.objects.filter(pk=job.pk).update(sent_at=LONG_AGO)
-        assert delivered() == [job.pk]
+        assert delivered() == 1
 
 
 def test_a_rating_is_saved_while_the_broker_is_down_and_its_work_catches_up(
@@ -106,11 +107,11 @@ def test_a_rating_is_saved_while_the_broker_is_down_and_its_work_catches_up(
         assert client.post("/shop/feedback/", {"rate": f"{product(store, 'rock-2').pk}:4"}).url
         scheduler.Scheduler().tick(0)
     assert Event.objects.filter(kind=Event.Kind.RATING).count() == 2
-    assert delivered() == []
+    assert delivered() == 0
 
     scheduler.Scheduler().tick(0)
-    (job,) = delivered()
-    run(job)
+    assert delivered() == 1
+    run_due()
     assert Customer.objects.get().refresh_at is None
 
 
@@ -183,12 +184,12 @@ def test_pruning_the_embedded_broker_keeps_only_undelivered_messages(delivered):
     enqueue("work", "first")
     dispatch.send_due()
     delivered()
-    waiting = enqueue("work", "second")
+    enqueue("work", "second")
     dispatch.send_due()
     dispatch.prune_embedded_broker()
     with app.connection_for_write() as broker:
         assert broker.default_channel._query_all("quick").count() == 1
-    assert delivered() == [waiting.pk]
+    assert delivered() == 1
 
 
 @pytest.mark.skipif(bool(settings.REDIS_URL), reason="the embedded broker's pool")
@@ -200,9 +201,52 @@ def test_sending_gives_the_embedded_brokers_connection_back(delivered):
     assert pool.checkedout() == before
 
 
-def test_a_worker_is_deaf_only_when_idle_for_long_beside_its_own_queues_work():
-    enqueue("rebuild", "shop")
-    idle, busy, other = Watchdog("slow"), Watchdog("slow"), Watchdog("quick")
-    busy.busy = True
-    assert not idle.is_deaf(idle.well_at + 10)
-    assert [each.is_deaf(each.well_at + 60) for each in (idle, busy, other)] == [True, False, False]
+@pytest.mark.parametrize("looks_its_store_up", [False, True])
+def test_a_running_job_and_those_it_queues_follow_their_store_through_a_rename(
+    work, looks_its_store_up
+):
+    def parent(job):
+        Job.objects.filter(store="old").update(store="new")
+        if looks_its_store_up and job.store == "old":
+            raise ValidationError("There is no store 'old'.")
+        enqueue("tidy", job.store)
+
+    work(parent)
+    enqueue("work", "old")
+    run_due()
+    Job.objects.update(due_at=timezone.now())
+    run_due()
+    assert list(Job.objects.values_list("store", "state")) == [("new", "done")] * 2
+
+
+@pytest.mark.parametrize("step", [lambda job: job.report(0.5), lambda job: enqueue("x", job.store)])
+def test_a_running_job_ends_quietly_when_it_is_deleted_with_its_store(work, step, caplog):
+    went_on = []
+    work(lambda job: [Job.objects.all().delete(), step(job), went_on.append(job)])
+    run(enqueue("work", "shop").pk)
+    assert not (went_on or Job.objects.exists())
+    assert logging.ERROR not in [record.levelno for record in caplog.records]
+
+
+def test_jobs_go_on_after_a_clock_that_was_set_ahead_is_put_right(work, monkeypatch):
+    now = timezone.now()
+    work(raising(OSError()))
+    with monkeypatch.context() as wrong:
+        ahead = now + timedelta(days=365)
+        wrong.setattr(timezone, "now", lambda: ahead)
+        run(enqueue("work", "retried").pk)
+    Job.objects.update(created_at=now)
+    Job.objects.create(kind="work", store="queued", created_at=ahead, due_at=ahead, sent_at=ahead)
+    Job.objects.create(kind="work", store="orphan", state="running", alive_at=ahead)
+    enqueue("work", "planned", due_at=now + timedelta(hours=1))
+    work(lambda job: None)
+
+    assert reset_future_times in scheduler.PERIODIC_TASKS
+    reset_future_times()
+    for minutes in (1, 2):
+        monkeypatch.setattr(timezone, "now", lambda later=now + timedelta(minutes=minutes): later)
+        queue.release_timed_out()
+        run_due()
+
+    assert Job.objects.exclude(state="done").get().store == "planned"
+    assert not Job.objects.filter(Q(created_at=ahead) | Q(sent_at=ahead))

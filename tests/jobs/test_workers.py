@@ -9,6 +9,7 @@ from django.db import connection
 
 from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue
+from tests import services
 from tests.nodes import Node, alive
 from tests.services import wait_until
 
@@ -33,7 +34,8 @@ def test_a_killed_worker_is_replaced_and_its_job_finishes_while_short_ones_go_on
     slow = enqueue("wait-for-file", path=str(tmp_path / "go"))
     node.start("worker")
     reaches(slow, "running")
-    reaches(enqueue("note", path=str(tmp_path / "notes")), "done")
+    for kind in ("note", "urgent-note"):
+        reaches(enqueue(kind, path=str(tmp_path / "notes")), "done")
 
     (worker,) = node.descendants("worker slow")
     os.kill(worker, signal.SIGKILL)
@@ -70,3 +72,25 @@ def test_two_schedulers_run_each_job_once_and_workers_end_with_their_supervisor(
         wait_until(lambda: not alive(workers[0]), 20)
         assert alive(workers[1])
     assert [path.read_text() for path in notes] == [f"{job.pk}\n" for job in jobs]
+
+
+@pytest.mark.skipif(not settings.REDIS_URL, reason="a fault of Redis as the broker")
+def test_workers_whose_jobs_end_while_redis_is_down_take_jobs_when_it_returns(node, tmp_path):
+    def occupy_every_worker(name):
+        jobs = [enqueue("wait-for-file", f"store-{n}", path=str(tmp_path / name)) for n in range(3)]
+        return jobs, {reaches(job, "running").worker for job in jobs}
+
+    with services.running(services.Redis) as redis:
+        node.environment["REDIS_URL"] = redis.url
+        node.start("worker", *["--queue", "slow"] * 3)
+        jobs, workers = occupy_every_worker("first")
+        redis.stop()
+        (tmp_path / "first").touch()
+        for job in jobs:
+            reaches(job, "done")
+        wait_until(lambda: node.log.read_text().count("Connection to broker lost") >= 3)
+        redis.start()
+
+        assert occupy_every_worker("second")[1] == workers  # none had to be restarted
+        (tmp_path / "second").touch()
+        node.stop()

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from django.contrib import messages
-from django.db.models import Min, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
@@ -12,11 +12,11 @@ from django.views.decorators.http import require_POST
 from storefront.console.frame import page, store_view
 from storefront.jobs import queue
 from storefront.jobs.models import Job
+from storefront.jobs.priority import is_stalled, waits_for
 from storefront.serving.state import StoreState
-from storefront.serving.upkeep import REBUILD_PERIOD, rebuild_jobs
+from storefront.serving.upkeep import REBUILD_PERIOD
 
 ROWS = 20
-STALLED_AFTER = timedelta(seconds=30)
 
 
 @store_view
@@ -24,8 +24,7 @@ def jobs(request: HttpRequest, state: StoreState) -> HttpResponse:
     now, own = timezone.now(), _jobs_of(state)
     waiting, failed = own.filter(state=Job.State.WAITING), own.filter(state=Job.State.FAILED)
     running = list(own.filter(state=Job.State.RUNNING).order_by("pk"))
-    oldest = waiting.filter(due_at__lte=now).aggregate(at=Min("due_at"))["at"]
-    anyone_works = Job.objects.filter(alive_at__gt=now - STALLED_AFTER)
+    oldest = waiting.filter(due_at__lte=now).order_by("due_at").first()
     main = state.builds.get("auto") or state.builds.get("best-sellers")
     finished = own.filter(state=Job.State.DONE).exclude(kind="refresh")  # one every few seconds
     return page(
@@ -33,10 +32,12 @@ def jobs(request: HttpRequest, state: StoreState) -> HttpResponse:
         state,
         "operations/jobs.html",
         "status",
-        current=[*running, *waiting.order_by("due_at", "pk")[:ROWS]],
+        current=[
+            (job, waits_for(job)) for job in [*running, *waiting.order_by("due_at", "pk")[:ROWS]]
+        ],
         waiting_count=waiting.count(),
-        queue_age=duration(now - oldest) if oldest else "",
-        stalled=oldest and oldest < now - STALLED_AFTER and not anyone_works.exists(),
+        queue_age=duration(now - oldest.due_at) if oldest else "",
+        stalled=oldest and is_stalled(oldest),
         snapshot_age=duration(now - main.snapshot.created_at) if main else "",
         snapshot_stale=main and main.snapshot.created_at < now - 1.5 * REBUILD_PERIOD,
         builds=[
@@ -54,10 +55,8 @@ def jobs(request: HttpRequest, state: StoreState) -> HttpResponse:
 @store_view
 @require_POST
 def rebuild(request: HttpRequest, state: StoreState) -> HttpResponse:
-    busy = rebuild_jobs().filter(store=state.store.slug).exists()
     queue.enqueue("rebuild", state.store.slug)
-    when = "after the one under way" if busy else "now"
-    messages.success(request, f"A rebuild starts {when}. The shop keeps serving meanwhile.")
+    messages.success(request, "A rebuild is queued. The shop keeps serving meanwhile.")
     return redirect("console:jobs", state.store.slug)
 
 
@@ -80,5 +79,5 @@ def duration(time: timedelta) -> str:
 
 
 def _jobs_of(state: StoreState) -> QuerySet[Job]:
-    """With the site's own, which belong to no store."""
+    """The store's jobs, and the site's own, which belong to no store."""
     return Job.objects.filter(store__in=(state.store.slug, ""))

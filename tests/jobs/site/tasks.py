@@ -10,6 +10,7 @@ def wait_for_file(job, path):
         time.sleep(0.05)
 
 
+@handler("urgent-note", "urgent")
 @handler("note")
 def note(job, path):
     with Path(path).open("a") as file:

@@ -3,7 +3,7 @@ from typing import Any
 
 from storefront.config.commands import IraCommand, progress
 from storefront.jobs import supervisor
-from storefront.jobs.dispatch import QUEUES
+from storefront.jobs.registry import QUEUES
 
 
 class Command(IraCommand):
