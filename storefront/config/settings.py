@@ -62,6 +62,8 @@ FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 
 INSTALLED_APPS = [
     "storefront.jobs",
+    "storefront.storage",
+    "storefront.backups",
     "storefront.catalogue",
     "storefront.customers",
     "storefront.importing",
@@ -174,7 +176,7 @@ if place.scheme == "s3":
         },
     }
 elif not STORAGE_URL and not EMBEDDED:
-    STORAGES["default"] = {"BACKEND": "storefront.jobs.storage.DatabaseStorage"}
+    STORAGES["default"] = {"BACKEND": "storefront.storage.database.DatabaseStorage"}
 
 DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "shop@localhost")
 EMAIL_TIMEOUT = 20

@@ -4,7 +4,7 @@ from django.urls import include, path
 urlpatterns = [
     path("api/v1/", include("storefront.api.urls", namespace="api")),
     path("api/", include("storefront.api.unknown")),
-    path("accounts/", include("storefront.config.accounts")),
+    path("accounts/", include("storefront.accounts.urls")),
     path("admin/", admin.site.urls),
     path("console/", include("storefront.console.urls")),
     path("go/", include("storefront.campaigns.urls")),

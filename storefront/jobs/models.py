@@ -59,17 +59,3 @@ class Job(models.Model):
         self.progress, self.message = progress, message
         if not Job.objects.filter(pk=self.pk).update(progress=progress, message=message):
             raise JobDeletedError
-
-
-class FileChunk(models.Model):
-    """A piece of a file in `DatabaseStorage`."""
-
-    name = models.TextField()
-    number = models.PositiveIntegerField()
-    data = models.BinaryField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["name", "number"], name="one_chunk")]
-
-    def __str__(self) -> str:
-        return f"{self.name} {self.number}"

@@ -99,7 +99,7 @@ def test_an_overtaken_rebuild_builds_what_the_newer_one_left_out(db):
 
 def test_a_machine_with_no_common_disk_gives_the_same_answers(any_size, store, settings, tmp_path):
     expected = answer(store)
-    use_storage(settings, "storefront.jobs.storage.DatabaseStorage")
+    use_storage(settings, "storefront.storage.database.DatabaseStorage")
     rebuild(store)
     settings.IRA_HOME = tmp_path / "another"
     (settings.IRA_HOME / "scratch").mkdir(parents=True)

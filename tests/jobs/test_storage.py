@@ -1,14 +1,14 @@
 import pytest
 from django.core.files.base import ContentFile
 
-from storefront.jobs.storage import DatabaseStorage
+from storefront.storage.database import DatabaseStorage
 
 pytestmark = pytest.mark.django_db
 
 
 @pytest.mark.parametrize("size", [0, 1, 100, 256])
 def test_a_file_in_the_database_comes_back_whole(size, monkeypatch):
-    monkeypatch.setattr("storefront.jobs.storage.CHUNK_BYTES", 100)
+    monkeypatch.setattr("storefront.storage.database.CHUNK_BYTES", 100)
     storage, content = DatabaseStorage(), bytes(range(size))
     storage.save("a/file", ContentFile(content))
     assert storage.save("a/file", ContentFile(b"another")) != "a/file"

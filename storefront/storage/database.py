@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Sum
 from django.db.models.functions import Length
 
-from storefront.jobs.models import FileChunk
+from storefront.storage.models import FileChunk
 
 CHUNK_BYTES = 4 << 20
 

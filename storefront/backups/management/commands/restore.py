@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from storefront.backups.sqlite import restore
 from storefront.config.commands import IraCommand, prepare_database, progress
-from storefront.jobs.backups import restore
 
 
 class Command(IraCommand):

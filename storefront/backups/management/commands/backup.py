@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from storefront.backups.sqlite import back_up
 from storefront.config.commands import IraCommand, progress
-from storefront.jobs.backups import back_up
 
 
 class Command(IraCommand):

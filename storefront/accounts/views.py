@@ -10,8 +10,7 @@ from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
-from django.urls import path, reverse
-from django.views.generic import TemplateView
+from django.urls import reverse
 
 SECONDS_BETWEEN_MAILS = 300
 
@@ -44,15 +43,3 @@ class ChoosePassword(views.PasswordResetConfirmView):
         store = form.user.customer_set.values_list("store__slug", flat=True).first()
         sign_in = reverse("shop:sign-in", args=[store]) if store else settings.LOGIN_URL
         return render(self.request, "accounts/changed.html", {"sign_in": sign_in})
-
-
-urlpatterns = [
-    path("password_reset/", AskForLink.as_view(), name="password_reset"),
-    path("password_reset/", AskForLink.as_view(), name="admin_password_reset"),
-    path(
-        "password_reset/sent/",
-        TemplateView.as_view(template_name="accounts/sent.html"),
-        name="password_reset_done",
-    ),
-    path("reset/<uidb64>/<token>/", ChoosePassword.as_view(), name="password_reset_confirm"),
-]
