@@ -32,6 +32,7 @@ def installed(folder, requirement):
 
 def check_assets(node):
     found = "from django.conf import settings; print(settings.ASSETS)"
+    node.ira("migrate")
     assets = Path(node.python(found))
     assert ROOT not in assets.parents
     for folder in ("templates", "static", "fixtures"):

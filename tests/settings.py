@@ -9,6 +9,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from storefront.config import home
+
 for name in ("DATABASE_URL", "REDIS_URL", "STORAGE_URL", "EMAIL_URL", "SITE_URL"):
     os.environ.pop(name, None)
 if database_url := os.environ.get("TEST_DATABASE_URL"):
@@ -17,6 +19,7 @@ if redis_url := os.environ.get("TEST_REDIS_URL"):  # a Redis database for each t
     os.environ["REDIS_URL"] = f"{redis_url}/{os.environ.get('PYTEST_XDIST_WORKER', 'gw0')[2:]}"
 
 os.environ["IRA_HOME"] = tempfile.mkdtemp(prefix="ira-test-")
+home.prepare(Path(os.environ["IRA_HOME"]))
 atexit.register(shutil.rmtree, os.environ["IRA_HOME"], ignore_errors=True)
 os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).parent.parent / ".venv" / "compiled"))
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = (

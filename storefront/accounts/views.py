@@ -1,36 +1,62 @@
 """Password reset, for shoppers and staff alike."""
 
-import hashlib
+import logging
 from typing import Any
 
 from axes.utils import reset
 from django.conf import settings
 from django.contrib.auth import views
+from django.contrib.auth.forms import PasswordResetForm
 from django.core.cache import cache
+from django.core.mail import send_mail
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.urls import reverse
 
 SECONDS_BETWEEN_MAILS = 300
 
 
+log = logging.getLogger(__name__)
+
+
+class ResetForm(PasswordResetForm):
+    def send_mail(  # type: ignore[override]
+        self,
+        subject_template: str,
+        body_template: str,
+        context: dict[str, Any],
+        sender: str | None,
+        address: str,
+        **_: Any,
+    ) -> None:
+        """Sends an account one mail in five minutes. One that the server refused does not count.
+
+        The page is the same in every case, so that it does not tell who has an account.
+        """
+        key = f"reset:{context['user'].pk}"
+        if not cache.add(key, True, SECONDS_BETWEEN_MAILS):
+            return
+        subject = "".join(render_to_string(subject_template, context).splitlines())
+        try:
+            send_mail(subject, render_to_string(body_template, context), sender, [address])
+        except (OSError, ValueError) as error:  # the server's refusal, or an unusable address
+            cache.delete(key)
+            log.error("A password reset mail was not sent: %s", error)
+
+
 class AskForLink(views.PasswordResetView):
+    form_class = ResetForm
     template_name = "accounts/ask.html"
     email_template_name = "accounts/mail.txt"
     subject_template_name = "accounts/subject.txt"
 
     def dispatch(self, request: HttpRequest, *args: Any, **parts: Any) -> HttpResponseBase:
-        """Without a mail server the link would land in the outbox, which all staff can read."""
+        """Refuses without a mail server: the link would land in the outbox, which staff read."""
         if not settings.EMAIL_URL:
             return render(request, "accounts/no_mail.html")
         return super().dispatch(request, *args, **parts)
-
-    def form_valid(self, form: Any) -> HttpResponse:
-        address = hashlib.sha256(form.cleaned_data["email"].casefold().encode()).hexdigest()
-        if cache.add(f"reset:{address}", True, SECONDS_BETWEEN_MAILS):
-            return super().form_valid(form)
-        return redirect(self.get_success_url())
 
 
 class ChoosePassword(views.PasswordResetConfirmView):

@@ -1,5 +1,7 @@
 """Backups of the embedded database, safe while the site runs. Snapshots are left out."""
 
+import os
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -13,15 +15,17 @@ from django.utils import timezone
 
 
 def back_up(target: Path) -> None:
-    """The file appears whole or not at all."""
+    """Copies the database to a new file, which appears whole or not at all."""
     if target.exists():
         raise ValidationError(f"{target} exists. Name a new file.")
     if not target.parent.is_dir():
         raise ValidationError(f"There is no folder {target.parent}.")
-    with TemporaryDirectory(dir=target.parent) as folder, closing(_embedded()) as database:
+    with TemporaryDirectory(dir=target.parent) as folder:
         draft = Path(folder) / "backup"
         draft.touch(mode=0o600)
-        database.execute("VACUUM INTO ?", [str(draft)])
+        source = _readable(_embedded_path(), Path(folder))
+        with closing(_read_only(source)) as database:
+            database.execute("VACUUM INTO ?", [str(draft)])
         draft.rename(target)
 
 
@@ -30,13 +34,26 @@ def restore(source: Path) -> Path | None:
     live = _embedded_path()
     if not source.is_file():
         raise ValidationError(f"There is no file {source}.")
-    with closing(sqlite3.connect(f"{source.resolve().as_uri()}?mode=ro", uri=True)) as backup:
+    with closing(_read_only(source)) as backup:
         _check(backup, source)
         connection.close()
         kept = _set_aside(live) if live.exists() else None
-        with closing(_embedded()) as database:
+        with closing(sqlite3.connect(live, timeout=20)) as database:
             backup.backup(database)
     return kept
+
+
+def _readable(live: Path, spare: Path) -> Path:
+    """The database or, if SQLite could not create its `-shm` file beside it, a copy in `spare`.
+
+    Without that file nobody has the database open, so its files are safe to copy.
+    """
+    if os.access(live.parent, os.W_OK) or Path(f"{live}-shm").exists():
+        return live
+    for suffix in ("", "-wal"):
+        if (file := Path(f"{live}{suffix}")).exists():
+            shutil.copyfile(file, spare / f"copy{suffix}")
+    return spare / "copy"
 
 
 def _set_aside(live: Path) -> Path:
@@ -67,8 +84,8 @@ def _check(backup: sqlite3.Connection, source: Path) -> None:
         raise ValidationError(f"A newer version made {source}. Upgrade, then restore it.")
 
 
-def _embedded() -> sqlite3.Connection:
-    return sqlite3.connect(_embedded_path(), timeout=20)
+def _read_only(file: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True, timeout=20)
 
 
 def _embedded_path() -> Path:

@@ -26,14 +26,18 @@ def main() -> None:
 
 def run(words: list[str]) -> None:
     import django
-    from django.core.management import execute_from_command_line
+    from django.core.management import execute_from_command_line, get_commands
+
+    from storefront.config.startup import open_site
 
     if words in (["--version"], ["version"]):
         print(version("ira-storefront"))
         return
     django.setup()
-    if words and words[0] in ACCOUNT_COMMANDS:
-        from storefront.config.commands import prepare_database
+    if words and words[0] in get_commands() and not {"-h", "--help"} & set(words):
+        open_site(words[0])
+        if words[0] in ACCOUNT_COMMANDS:
+            from storefront.config.commands import prepare_database
 
-        prepare_database()
+            prepare_database()
     execute_from_command_line(["ira", *words])

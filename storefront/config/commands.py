@@ -14,7 +14,7 @@ from django.db import DatabaseError, IntegrityError, OperationalError, connectio
 from django.db.migrations.executor import MigrationExecutor
 from rich.console import Console
 
-from storefront.config.home import kept_secret, locked
+from storefront.config.home import locked, save_secret
 from storefront.config.logs import redacted
 
 progress = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
@@ -34,7 +34,7 @@ def prepare_database() -> None:
 
 
 def share_secret_key() -> None:
-    """Machines with keys of their own would refuse each other's sign-ins and mailed links."""
+    """Gives all machines one key, or they would refuse each other's sign-ins and mailed links."""
     if settings.EMBEDDED or os.environ.get("SECRET_KEY"):
         return
     if not default_storage.exists("secret-key"):
@@ -43,18 +43,18 @@ def share_secret_key() -> None:
     with default_storage.open("secret-key") as file:
         shared = file.read().decode()
     if shared != settings.SECRET_KEY:
-        settings.SECRET_KEY = kept_secret(settings.IRA_HOME, shared)
+        settings.SECRET_KEY = save_secret(settings.IRA_HOME, shared, replace=True)
 
 
 class IraCommand(BaseCommand):
     """Migrates the embedded database first, and reports bad input without a traceback."""
 
     requires_system_checks: list[str] = []
-    opens_database = True
+    migrates = True
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
-            if self.opens_database:
+            if self.migrates:
                 prepare_database()
                 share_secret_key()
             return super().execute(*args, **options)

@@ -32,11 +32,11 @@ def url(name: str, schemes: tuple[str, ...], module: str = "", extra: str = "") 
 PACKAGE = Path(__file__).resolve().parent.parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
-IRA_HOME = home.prepare(os.environ.get("IRA_HOME") or ".ira")
+IRA_HOME = Path(os.environ.get("IRA_HOME") or ".ira").expanduser().resolve()  # see startup.py
 os.environ.setdefault("NUMBA_CACHE_DIR", str(IRA_HOME / "compiled"))
 
 DEBUG = False
-SECRET_KEY = os.environ.get("SECRET_KEY") or home.kept_secret(IRA_HOME)
+SECRET_KEY = os.environ.get("SECRET_KEY") or home.read_secret(IRA_HOME)
 SITE_URL = url("SITE_URL", ("https", "http")).rstrip("/") or "http://127.0.0.1:8000"
 ALLOWED_HOSTS = [
     urlsplit(SITE_URL).hostname or "",
@@ -88,6 +88,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "storefront.config.middleware.health",
     "django.middleware.security.SecurityMiddleware",
+    "storefront.config.middleware.api_shortcut",  # the API's calls skip all that follow
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -99,8 +100,6 @@ MIDDLEWARE = [
     "storefront.config.middleware.Guard",
     "axes.middleware.AxesMiddleware",
 ]
-# A call with a key has no cookies, and the rest would double Django's own cost of a request.
-API_MIDDLEWARE = [name for name in MIDDLEWARE if name.endswith(("SecurityMiddleware", "Guard"))]
 ROOT_URLCONF = "storefront.config.urls"
 TEMPLATES = [
     {
@@ -131,12 +130,14 @@ if EMBEDDED:
         "timeout": 20,
         # By default every fifth batch of events would pay for a checkpoint.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
-        "PRAGMA wal_autocheckpoint=5000; PRAGMA journal_size_limit=67108864",
+        "PRAGMA wal_autocheckpoint=5000; PRAGMA journal_size_limit=67108864; "
+        "PRAGMA fullfsync=ON",  # on macOS a plain fsync leaves the data in the drive's cache
     }
 else:
     database["OPTIONS"] = {"connect_timeout": 5, **database.get("OPTIONS", {})}
     database["CONN_HEALTH_CHECKS"] = True  # or each thread would fail a request after a restart
 DATABASES = {"default": database | {"CONN_MAX_AGE": None}}
+REQUESTS_TAKE_TURNS = EMBEDDED  # over a network, all would wait out each one's round trips
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = url("REDIS_URL", ("redis", "rediss"), "redis", "production")

@@ -1,9 +1,9 @@
-"""Lets a web process's threads take turns."""
+"""Lets a web process's threads take turns. For SQLite only, where a request seldom waits."""
 
 import threading
 import time
 
-PATIENCE_SECONDS = 0.05  # longer than a checkpoint of SQLite, or writers would pile up
+MAX_WAIT_SECONDS = 0.05  # longer than a checkpoint of SQLite, or writers would pile up
 
 
 class Turns:
@@ -20,7 +20,7 @@ class Turns:
     def take(self) -> bool:
         """Says whether the turn is the caller's, to be given back. Either way it may go on."""
         while not self._lock.acquire(blocking=False):
-            left = self._since + PATIENCE_SECONDS - time.monotonic()
+            left = self._since + MAX_WAIT_SECONDS - time.monotonic()
             if left <= 0:
                 return False
             if self._lock.acquire(timeout=left):

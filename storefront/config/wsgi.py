@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 from granian.utils.proxies import wrap_wsgi_with_proxy_headers
@@ -18,26 +17,16 @@ site = get_wsgi_application()
 
 from storefront.serving.web import start_background_threads  # noqa: E402
 
-
-def handler_with(middleware: list[str]) -> WSGIHandler:
-    usual, settings.MIDDLEWARE = settings.MIDDLEWARE, middleware  # Django reads it only here
-    handler = WSGIHandler()
-    settings.MIDDLEWARE = usual
-    return handler
-
-
-api = handler_with(settings.API_MIDDLEWARE)
-turns = Turns()
+turns = Turns() if settings.REQUESTS_TAKE_TURNS else None
 
 
 def whole_responses(environ: Any, start_response: Any) -> Iterable[bytes]:
-    """Granian sends a list in one write, and anything else as a stream, which is slower."""
-    handler = api if environ["PATH_INFO"].startswith("/api/v1/stores/") else site
-    my_turn = turns.take()
+    """Serves a request, and returns its body as a list, which granian sends in one write."""
+    has_turn = turns and turns.take()
     try:
-        response: Any = handler(environ, start_response)
+        response: Any = site(environ, start_response)
     finally:
-        if my_turn:
+        if turns and has_turn:
             turns.give_back()
     if getattr(response, "streaming", True):
         return response  # type: ignore[no-any-return]

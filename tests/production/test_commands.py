@@ -1,10 +1,13 @@
 """`ira` as an operator runs it: in real processes, on a new data folder."""
 
 import gzip
+import os
 import re
 import shutil
 import socket
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -20,8 +23,8 @@ def first_start(tmp_path_factory):
     """Three commands start together on an empty folder."""
     node = Node(tmp_path_factory.mktemp("home"))
     node.home.chmod(0o755)
-    words = [("backup", node.home / f"backup-{number}") for number in range(3)]
-    commands = [node.popen(*each, stderr=subprocess.PIPE) for each in words]
+    words = "createsuperuser", "--no-input", "--email", "staff@shop.example", "--username"
+    commands = [node.popen(*words, name, stderr=subprocess.PIPE) for name in "abc"]
     return node, [(command.communicate()[1], command.returncode) for command in commands]
 
 
@@ -36,6 +39,43 @@ def test_commands_that_start_together_all_succeed_and_keep_the_folder_private(fi
     assert [status for _, status in outcomes] == [0, 0, 0], outcomes
     assert len((node.home / "secret-key").read_text()) > 50
     assert not [path for path in [node.home, *node.home.rglob("*")] if path.stat().st_mode & 0o077]
+
+
+def test_each_command_names_its_database(first_start):
+    node, outcomes = first_start
+    for errors, _ in outcomes:
+        assert errors.startswith(f"Database: {node.home / 'ira.sqlite3'}")
+
+
+@pytest.mark.parametrize("words", ["backup copy", "rebuild shop", "changepassword", "shell"])
+def test_only_a_command_that_starts_a_site_creates_one(words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    node = Node(tmp_path / "home")
+    del node.environment["IRA_HOME"]
+    assert f"no database at {tmp_path}/.ira/ira.sqlite3" in node.ira(*words.split(), status=1)
+    assert not any(tmp_path.iterdir())
+
+
+def test_help_creates_nothing(tmp_path):
+    assert "usage" in Node(tmp_path / "home").ira("serve", "--help")
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("left", ["closed", "crashed", "open"])
+def test_a_read_only_folder_is_backed_up_whole(node, tmp_path, left):
+    live = node.home
+    with closing(sqlite3.connect(live / "ira.sqlite3", isolation_level=None)) as site:
+        site.execute("UPDATE auth_user SET first_name = 'latest'")
+        if left == "closed":
+            site.close()
+        elif left == "crashed":
+            live = shutil.copytree(live, tmp_path / "left", ignore=shutil.ignore_patterns("*-shm"))
+        subprocess.run(["chmod", "-R", "a-w", live], check=True)
+        unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+        Node(live, [*unprivileged, *node.program]).ira("backup", tmp_path / "backup")
+        subprocess.run(["chmod", "-R", "u+w", live], check=True)
+    with closing(sqlite3.connect(tmp_path / "backup")) as backup:
+        assert set(backup.execute("SELECT first_name FROM auth_user")) == {("latest",)}
 
 
 def test_a_command_starts_without_the_heavy_libraries(node):
@@ -57,6 +97,7 @@ def test_a_bad_setting_is_named_without_its_password(node):
         node.environment["DATABASE_URL"] = url
         errors = node.ira("worker", status=1)
         assert cause in errors and "hunter2" not in errors
+    assert "Database: ira on PostgreSQL at 127.0.0.1:" in errors
 
 
 def test_behind_https_the_checks_are_clean_and_static_files_are_compressed_and_kept(node):
@@ -82,6 +123,9 @@ def test_a_backup_restores_over_a_changed_or_damaged_database_and_nothing_is_los
     assert "exists" in node.ira("backup", backup, status=1)
     assert "not a whole backup" in node.ira("restore", cut, status=1)
 
+    node.serve("--web-only", "--workers", 1)
+    assert "Stop it first" in node.ira("restore", backup, status=1)
+    node.stop()
     node.ira("restore", backup)
     assert node.python(SLUGS) == "before"
 

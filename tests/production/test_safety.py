@@ -1,8 +1,10 @@
 import json
 import logging
 import re
+import resource
 
 import pytest
+from aiosmtpd.controller import Controller
 from django.core.cache import cache
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError
@@ -51,6 +53,33 @@ def test_a_reset_link_is_mailed_once_works_once_and_lifts_the_lock(
     assert sign_in(client, NEW_PASSWORD) == 302
 
 
+def test_a_reset_mail_that_the_server_refused_can_be_asked_for_again(client, admin_user, settings):
+    replies, accepted = ["451 Try later", "550 Relay denied", "250 OK", "250 OK"], []
+
+    class Server:
+        async def handle_DATA(self, server, session, envelope):
+            accepted.append(replies[0].startswith("250"))
+            return replies.pop(0)
+
+    def ask():
+        page = client.post("/accounts/password_reset/", {"email": admin_user.email}, follow=True)
+        assert "Check your mail" in page.text
+
+    settings.EMAIL_URL, settings.EMAIL_HOST = "smtp://127.0.0.1", "127.0.0.1"
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_PORT = free_port()
+    cache.clear()
+    ask()  # the server is down
+    server = Controller(Server(), "127.0.0.1", settings.EMAIL_PORT)
+    server.start()
+    try:
+        for _ in range(4):
+            ask()
+    finally:
+        server.stop()
+    assert accepted == [False, False, True]
+
+
 def test_without_a_mail_server_no_reset_link_is_made(client, admin_user, mailoutbox):
     page = client.post("/accounts/password_reset/", {"email": admin_user.email})
     assert "not set up to send mail" in page.text
@@ -73,6 +102,26 @@ def test_health_answers_a_balancer_by_any_host_name_and_without_https(client, se
     assert client.get("/healthz", headers={"Host": "node-1"}).status_code == 200
 
 
+def test_health_fails_while_the_disk_takes_no_writes(client):
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, usual[1]))
+    try:
+        full = client.get("/healthz")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert (full.status_code, full.text) == (503, "The disk takes no writes: File too large.\n")
+    assert client.get("/healthz").status_code == 200
+
+
+def test_the_api_skips_the_pages_middleware_but_not_the_guards(client, settings):
+    path = "/api/v1/stores/shop/events"
+    response = client.get(path)
+    assert not hasattr(response.wsgi_request, "session")
+    assert response["Content-Security-Policy"] and response["X-Content-Type-Options"]
+    settings.DATA_UPLOAD_MAX_MEMORY_SIZE = 10
+    assert client.post(path, "x" * 20, "application/json").status_code == 413
+
+
 def test_a_database_outage_is_a_503_that_invites_a_retry(client, monkeypatch):
     def refuse(*_):
         raise OperationalError("connection refused")
@@ -81,6 +130,8 @@ def test_a_database_outage_is_a_503_that_invites_a_retry(client, monkeypatch):
     assert client.get("/healthz").status_code == 503
     response = client.post("/admin/login/", {"username": "admin", "password": "password"})
     assert (response.status_code, response["Retry-After"]) == (503, "5")
+    call = client.get("/api/v1/stores/shop/recommendations", headers={"Authorization": "Bearer k"})
+    assert (call.status_code, call["Retry-After"]) == (503, "5")
 
 
 def test_the_cache_misses_while_redis_is_down():

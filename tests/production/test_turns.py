@@ -4,7 +4,7 @@ from storefront.config import turns
 
 
 def test_a_request_waits_for_a_quick_one(monkeypatch):
-    monkeypatch.setattr(turns, "PATIENCE_SECONDS", 60)
+    monkeypatch.setattr(turns, "MAX_WAIT_SECONDS", 60)
     gate, order = turns.Turns(), []
     assert gate.take()
     second = threading.Thread(target=lambda: order.append(gate.take()))

@@ -8,7 +8,7 @@ from storefront.config.commands import IraCommand, prepare_database, progress
 
 class Command(IraCommand):
     help = "Replaces the embedded database with a backup, and keeps a copy of the replaced one."
-    opens_database = False  # it may be damaged
+    migrates = False  # it may be damaged
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
