@@ -118,7 +118,7 @@ def last_of_each(keys: Ints) -> Ints:
 def places_from_end(groups: Ints) -> Ints:
     """For each element, how many later elements share its group."""
     order = np.argsort(groups, kind="stable")
-    ordered = groups[order]
+    edges = np.flatnonzero(_run_edges(groups[order]))
     places = np.empty(len(groups), np.int32)
-    places[order] = ordered.searchsorted(ordered, "right") - 1 - np.arange(len(groups))
+    places[order] = edges[1:].repeat(np.diff(edges)) - 1 - np.arange(len(groups))
     return places

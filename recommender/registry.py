@@ -9,6 +9,7 @@ from recommender.data.dataset import Dataset
 from recommender.engines.base import Engine
 from recommender.engines.base import config_type as config_type
 from recommender.engines.best_sellers import BestSellers
+from recommender.engines.bought_together import BoughtTogether
 from recommender.engines.buy_again import BuyAgain
 from recommender.engines.content_profile.engine import ContentProfile
 from recommender.engines.demographic.engine import Demographic
@@ -20,6 +21,7 @@ from recommender.engines.peers.content_peers import ContentPeers
 from recommender.engines.peers.product_peers import ProductPeers
 from recommender.engines.rules.engine import Rules
 from recommender.engines.sequence import Sequence
+from recommender.engines.similar import Similar
 from recommender.engines.user_knn.engine import UserKnn
 
 _ALL: list[type[Engine]] = [
@@ -40,6 +42,8 @@ _ALL: list[type[Engine]] = [
     Ease,
     Sequence,
     BuyAgain,
+    Similar,
+    BoughtTogether,
 ]
 ENGINES = {engine.name: engine for engine in _ALL}
 

@@ -17,7 +17,7 @@ def event(customer, product, kind=PURCHASE, value=np.nan, age=0.0, order=-1, vis
     return product, kind, value, age, customer, order, visit
 
 
-def dataset(events, texts=None, categories=None, demographics=None, scale=(1, 5)):
+def dataset(events, texts=None, categories=None, demographics=None, scale=(1, 5), prices=None):
     """`categories` gives each product's one category, by name."""
     columns = np.array(sorted(events, key=lambda row: -row[3]), float).reshape(-1, 7).T
     product, kind, value, age, customer, order, visit = columns
@@ -34,7 +34,7 @@ def dataset(events, texts=None, categories=None, demographics=None, scale=(1, 5)
     size, ids = len(texts), [f"p{number}" for number in range(len(texts))]
     lattice = Lattice.of(paths, [], members, size)
     catalogue = Catalogue(
-        floats(np.ones(size)), np.ones(size, bool), lattice, Words.of(texts), ids, texts
+        floats(prices or np.ones(size)), np.ones(size, bool), lattice, Words.of(texts), ids, texts
     )
     people = demographics or [{}] * (int(customer.max(initial=-1)) + 1)
     return Dataset(catalogue, Demographics.of(people), log.tidy(), scale)

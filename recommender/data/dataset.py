@@ -7,7 +7,17 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
-from recommender.arrays import Floats, Ints, Sparse, compact, floats, last_of_each, sparse
+from recommender.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    Sparse,
+    compact,
+    floats,
+    last_of_each,
+    places_from_end,
+    sparse,
+)
 from recommender.data.catalogue import Catalogue, Demographics
 from recommender.data.events import (
     NO_HISTORY,
@@ -24,6 +34,7 @@ FORTNIGHT = 14.0
 SHORTEST_PERIOD = 0.5
 ENOUGH_RETURNS = 200
 LONE_VIEW = 0.02
+MAX_REPEATS = 5
 
 
 @dataclass(frozen=True)
@@ -123,24 +134,46 @@ class Dataset:
         return self.strongest(self.events.shopper, self.decayed(half_life))
 
     def session_products(self, half_life: float = np.inf) -> Sparse:
-        """Sessions (visits or orders) × products."""
-        return self.strongest(self.events.session, self.decayed(half_life))
+        """Sessions (visits or orders) × products, of the events that are `counted`."""
+        return self.strongest(self.events.session, self.decayed(half_life) * self.counted)
 
     @cached_property
-    def order_products(self) -> Sparse:
-        """Orders × products: 1 where bought. Without order ids, a session's purchases are one."""
+    def order_numbers(self) -> Ints:
+        """Each purchase's order, else -1. Without order ids, a session's purchases are one."""
         events = self.events
         bought = events.kind == PURCHASE
         keys = np.where(events.order >= 0, events.order, -1 - events.session)
-        orders = np.full(len(events), -1)
+        orders = np.full(len(events), -1, np.int32)
         orders[bought] = np.unique(keys[bought], return_inverse=True)[1]
-        return self.strongest(orders, floats(bought))
+        return orders
+
+    @cached_property
+    def order_lines(self) -> Ints:
+        """The purchases, with one for each product of an order."""
+        rows = np.flatnonzero(self.events.kind == PURCHASE)
+        cells = self.order_numbers[rows].astype(np.int64) * self.n_products
+        return rows[last_of_each(cells + self.events.product[rows])]
+
+    @cached_property
+    def order_products(self) -> Sparse:
+        """Orders × products: 1 where bought."""
+        return self.strongest(self.order_numbers, floats(self.events.kind == PURCHASE))
+
+    @cached_property
+    def counted(self) -> Mask:
+        """The events that show interest, as far as one shopper may sway what others are shown.
+
+        Of a shopper's events of one kind on one product, only the latest few count.
+        """
+        events = self.events
+        cells = (events.shopper * self.n_products + events.product) * 8 + events.kind
+        return np.asarray((places_from_end(cells) < MAX_REPEATS) & (self.interest > 0))
 
     @cached_property
     def steps(self) -> Ints:
         """The events at which a session first shows interest in a product, by session and time."""
         events = self.events
-        rows = np.flatnonzero(self.interest > 0)
+        rows = np.flatnonzero(self.counted)
         cells = events.session[rows] * self.n_products + events.product[rows]
         rows = np.sort(rows[np.unique(cells, return_index=True)[1]])
         return rows[np.argsort(events.session[rows], kind="stable")]

@@ -7,7 +7,17 @@ import numpy as np
 from pydantic import Field
 from scipy.linalg import lapack
 
-from recommender.arrays import Floats, Ints, Sparse, compact, row_numbers, sparse, top, with_values
+from recommender.arrays import (
+    Floats,
+    Ints,
+    Sparse,
+    compact,
+    floats,
+    row_numbers,
+    sparse,
+    top,
+    with_values,
+)
 from recommender.data.dataset import Dataset
 from recommender.data.events import PURCHASE
 from recommender.engines.base import Config, Engine
@@ -71,7 +81,11 @@ class Ease(Engine):
         lasting = by_session if anonymous else ease(data.shopper_products(LONG * period), config)
         recent = ease(data.shopper_products(RECENT * period), config)
         only_orders = (data.events.kind == PURCHASE).all()
-        by_order = by_session if only_orders else ease(data.order_products, config)
+        by_order = (
+            by_session
+            if only_orders
+            else ease(data.strongest(data.order_numbers, floats(data.counted)), config)
+        )
         return cls(data, config, period, lasting, recent, by_session, by_order)
 
     def score(self, query: Query) -> Scores:

@@ -53,6 +53,8 @@ def test_finds_the_planted_taste(name, newcomer):
             query = replace(query, customer=-1, changed=True)
         if name == "sequence":
             query = replace(query, viewed=query.liked(DATA.scale)[0][:3])
+        if name == "bought-together":
+            query = replace(query, basket=query.liked(DATA.scale)[0])
         if name == "best-sellers":
             query = replace(query, candidates=ints(np.arange(20) + 20 * (customer % 3)))
         found = best(fitted(name), query, 4)

@@ -171,11 +171,8 @@ def product_profiles(data: Dataset, choices: Choices) -> tuple[Sparse, Floats]:
 
 def _latest_orders(data: Dataset) -> Sparse:
     """The orders, newest first, without those of one line or of hundreds."""
-    events = data.events
-    bought = np.flatnonzero(events.kind == PURCHASE)
-    keys = np.where(events.order >= 0, events.order, -1 - events.session)[bought]
-    ages = events.age[bought[np.unique(keys, return_index=True)[1]]]  # as `order_products` has them
-    sizes = np.diff(data.order_products.indptr)
+    sizes, lines = np.diff(data.order_products.indptr), data.order_lines
+    ages = data.events.age[lines[data.order_products.indptr[:-1]]]
     telling = np.flatnonzero((sizes > 1) & (sizes <= LONGEST_ORDER))
     return compact(data.order_products[telling[top(-ages[telling], MAX_ORDERS)]])
 
