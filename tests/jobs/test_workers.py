@@ -1,6 +1,7 @@
 """Real Celery workers, on whichever database and broker the tests run on."""
 
 import os
+import re
 import signal
 
 import pytest
@@ -88,7 +89,7 @@ def test_workers_whose_jobs_end_while_redis_is_down_take_jobs_when_it_returns(no
         (tmp_path / "first").touch()
         for job in jobs:
             reaches(job, "done")
-        wait_until(lambda: node.log.read_text().count("Connection to broker lost") >= 3)
+        wait_until(lambda: len(re.findall("broker lost|Couldn't ack", node.log.read_text())) >= 3)
         redis.start()
 
         assert occupy_every_worker("second")[1] == workers  # none had to be restarted
