@@ -15,7 +15,7 @@ from django.core.management import call_command
 
 import benchmarks.scratch_site  # noqa: F401
 from storefront.campaigns.mail.audience import rank_audience
-from storefront.serving.state import store_state
+from storefront.serving.runtime.state import store_state
 
 BEST_SELLERS = 100
 

@@ -20,8 +20,8 @@ from django.contrib.auth.models import User
 from django.test import Client
 from storefront.customers.models import Customer
 from storefront.customers.visitors import admit
-from storefront.serving.prestore import most_recent_customers, prestore
-from storefront.serving.state import store_state
+from storefront.serving.training.prestore import most_recent_customers, prestore
+from storefront.serving.runtime.state import store_state
 state = store_state({slug!r})
 pks = most_recent_customers(state)[:2000]
 prestore(state, pks)

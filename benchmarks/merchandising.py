@@ -12,7 +12,7 @@ from storefront.campaigns.models import Campaign
 from storefront.campaigns.plans.progress import switch_on
 from storefront.catalogue.models import Store
 from storefront.jobs.queue import run_due
-from storefront.serving.rebuild import rebuild
+from storefront.serving.training.rebuild import rebuild
 from tests.campaigns import simulated
 from tests.campaigns.test_planning import winners_named
 from tests.stores import two_aisle_store

@@ -4,8 +4,8 @@ import shutil
 import pytest
 from hypothesis import Phase, settings
 
-from storefront.serving import shown
-from storefront.serving.rebuild import rebuild
+from storefront.serving.pipeline import impressions
+from storefront.serving.training.rebuild import rebuild
 from tests.stores import two_aisle_store
 
 settings.register_profile(
@@ -21,7 +21,7 @@ settings.load_profile("quick")
 
 @pytest.fixture(autouse=True)
 def empty_shown_buffer():
-    shown._buffer.clear()
+    impressions._buffer.clear()
 
 
 @pytest.fixture

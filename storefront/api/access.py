@@ -6,7 +6,7 @@ from ninja.security import HttpBearer
 
 from storefront.api.models import ApiKey
 from storefront.catalogue.models import Store
-from storefront.serving.state import StoreState, store_state
+from storefront.serving.runtime.state import StoreState, store_state
 
 
 class Call(HttpRequest):

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidato
 
 from recommender.registry import ENGINES
 from storefront.catalogue.ids import LONGEST_ID, clean_id
-from storefront.serving.ask import MAX_RESULTS
+from storefront.serving.pipeline.request import MAX_RESULTS
 
 MAX_EVENTS = 10_000
 MAX_RECORDS = 1_000

@@ -18,7 +18,7 @@ from storefront.customers.bulk import look_up
 from storefront.customers.models import Customer, Event
 from storefront.customers.privacy import erased_among
 from storefront.customers.recording import NewEvent, check, record
-from storefront.serving.state import StoreState
+from storefront.serving.runtime.state import StoreState
 
 KINDS = {kind.label: kind.value for kind in Event.Kind}
 EARLIEST_YEAR = 1900

@@ -5,7 +5,7 @@ from collections import Counter
 from django.core.exceptions import ValidationError
 
 from storefront.api.errors import not_found
-from storefront.serving.state import StoreState
+from storefront.serving.runtime.state import StoreState
 
 
 def product_pk(state: StoreState, product_id: str, field: str = "product_id") -> int:

@@ -8,17 +8,17 @@ from storefront.campaigns.draws import draw
 from storefront.campaigns.models import Experiment, PromotionList
 from storefront.campaigns.models.proof import HIDDEN, NO_PLAN
 from storefront.campaigns.plans.serving import planned
-from storefront.serving.ask import Ask
 from storefront.serving.models.rules import today
-from storefront.serving.placements import placement_settings
-from storefront.serving.shopper import Shopper
-from storefront.serving.shown import log_shown
-from storefront.serving.state import StoreState
+from storefront.serving.pipeline.impressions import log_impression
+from storefront.serving.pipeline.placements import placement_settings
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.shopper import ShopperContext
+from storefront.serving.runtime.state import StoreState
 
 PROMOTIONS = "promotions"
 
 
-def steered(shopper: Shopper, ask: Ask) -> Ask | None:
+def steered(shopper: ShopperContext, ask: ListRequest) -> ListRequest | None:
     """None hides the strip. No statement runs while the store is unchanged."""
     if ask.placement == PROMOTIONS and ask.among is None:
         if not (among := on_promotion(shopper.state)):
@@ -31,7 +31,7 @@ def steered(shopper: Shopper, ask: Ask) -> Ask | None:
         engine = ask.engine if setting in ("", HIDDEN, NO_PLAN) else setting
         ask = replace(ask, engine=engine, tag=experiment.tag(arm))
     if setting == HIDDEN:
-        log_shown(shopper, ask, [])  # they take part, though they see nothing
+        log_impression(shopper, ask, [])  # they take part, though they see nothing
         return None
     return planned(shopper, ask, pins=setting != NO_PLAN)
 
@@ -42,13 +42,13 @@ def on_promotion(state: StoreState) -> list[int]:
     return [pk for saved, pks in state.held(_read_promotions) if saved.runs_on(day) for pk in pks]
 
 
-def arm_of(experiment: Experiment, shopper: Shopper) -> str:
+def arm_of(experiment: Experiment, shopper: ShopperContext) -> str:
     """A customer keeps their arm on every device; a guest keeps it for the visit."""
     who = shopper.customer_id if shopper.customer_pk else f"|{shopper.visit}"
     return "a" if draw(experiment.salt, who) < 0.5 else "b"
 
 
-def _experiment(shopper: Shopper, ask: Ask) -> Experiment | None:
+def _experiment(shopper: ShopperContext, ask: ListRequest) -> Experiment | None:
     """Leaves out those whom the log cannot follow, and a caller who named an engine."""
     experiments = shopper.state.held(_read_experiments).get(ask.placement)
     if not experiments or not ask.shown or not shopper.personalised:

@@ -15,7 +15,7 @@ from storefront.campaigns.links import product_path, signed_facts
 from storefront.campaigns.models import AdvertClick, Creative
 from storefront.catalogue.models import Product, Store
 from storefront.customers.models import Customer
-from storefront.serving.shown import log_click
+from storefront.serving.pipeline.impressions import log_click
 
 CLICK_LIFE = timedelta(days=1)
 

@@ -16,7 +16,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from storefront.campaigns.roles import GROUP, USE_CONSOLE
 from storefront.catalogue.models import Store
-from storefront.serving.state import StoreState, store_state
+from storefront.serving.runtime.state import StoreState, store_state
 
 View = Callable[..., HttpResponseBase]
 StoreView = Callable[Concatenate[HttpRequest, StoreState, ...], HttpResponseBase]

@@ -6,7 +6,7 @@ from storefront.catalogue.models import Product, Store
 from storefront.console.frame import page, staff_view, store_view
 from storefront.customers.models import Customer
 from storefront.serving.models import Snapshot
-from storefront.serving.state import StoreState
+from storefront.serving.runtime.state import StoreState
 
 
 @staff_view

@@ -21,7 +21,7 @@ from django.utils.safestring import SafeString
 from storefront.catalogue.models import Category, Product, Store
 from storefront.console.frame import store_view
 from storefront.customers.models import Customer
-from storefront.serving.state import StoreState
+from storefront.serving.runtime.state import StoreState
 
 MAX_OFFERED = 12
 MAX_CHOSEN = 500

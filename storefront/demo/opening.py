@@ -7,8 +7,8 @@ from django.contrib.auth.models import User
 from storefront.catalogue.models import Store
 from storefront.jobs.queue import enqueue
 from storefront.serving.models import Build, Placement
-from storefront.serving.placements import KINDS
-from storefront.serving.rebuild import (
+from storefront.serving.pipeline.placements import KINDS
+from storefront.serving.training.rebuild import (
     FIRST,
     build_engine,
     build_order,

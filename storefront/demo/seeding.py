@@ -16,7 +16,7 @@ from storefront.demo.simulation.year import Year
 from storefront.demo.traffic import Traffic
 from storefront.importing.loading import load_files
 from storefront.serving.models import Placement
-from storefront.serving.placements import KINDS
+from storefront.serving.pipeline.placements import KINDS
 
 CUSTOMERS = 2_000
 

@@ -14,7 +14,7 @@ from storefront.demo.history import Call
 from storefront.demo.simulation.market import Market
 from storefront.demo.simulation.year import Act
 from storefront.serving.models import Click, Impression
-from storefront.serving.placements import KINDS
+from storefront.serving.pipeline.placements import KINDS
 
 WEEKS = timedelta(weeks=4)
 MOMENT = timedelta(seconds=3)

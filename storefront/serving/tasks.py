@@ -9,9 +9,12 @@ from storefront.customers.models import Customer
 from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue
 from storefront.jobs.registry import every, handler
-from storefront.serving import evaluation_tasks, upkeep  # noqa: F401 (they register their jobs)
 from storefront.serving.models import Build, Snapshot
 from storefront.serving.snapshot_files import is_intact
+from storefront.serving.training import (
+    evaluation_tasks,  # noqa: F401 (they register their jobs)
+    upkeep,  # noqa: F401 (they register their jobs)
+)
 
 CUSTOMERS_PER_SHARD = 2_000
 REFRESH_BATCH = 500
@@ -22,7 +25,7 @@ REFRESH_BATCH = 500
 @handler("rebuild", "slow")
 def rebuild_store(job: Job, engines: list[str] | None = None) -> None:
     """Takes a snapshot, and fans its engines out over the workers."""
-    from storefront.serving.rebuild import build_order, take_snapshot
+    from storefront.serving.training.rebuild import build_order, take_snapshot
 
     job.report(0.1, "Reading the store")
     snapshot = take_snapshot(Store.named(job.store))
@@ -33,7 +36,7 @@ def rebuild_store(job: Job, engines: list[str] | None = None) -> None:
 
 @handler("build", "slow")
 def build_one_engine(job: Job, snapshot: int, engine: str) -> None:
-    from storefront.serving.rebuild import build_engine, newest_published, prune
+    from storefront.serving.training.rebuild import build_engine, newest_published, prune
 
     store = Store.named(job.store)
     source = Snapshot.objects.filter(pk=snapshot, store=store).first()
@@ -63,8 +66,8 @@ def queue_prestoring(store: Store) -> None:
 
 @handler("prestore", "slow")
 def prestore_shard(job: Job, shard: int, shards: int) -> None:
-    from storefront.serving.prestore import most_recent_customers, prestore
-    from storefront.serving.state import store_state
+    from storefront.serving.runtime.state import store_state
+    from storefront.serving.training.prestore import most_recent_customers, prestore
 
     state = store_state(Store.named(job.store).slug)
     customers = most_recent_customers(state)[shard::shards]
@@ -75,8 +78,8 @@ def prestore_shard(job: Job, shard: int, shards: int) -> None:
 
 @handler("refresh")
 def refresh_lists(job: Job) -> None:
-    from storefront.serving.prestore import prestore
-    from storefront.serving.state import store_state
+    from storefront.serving.runtime.state import store_state
+    from storefront.serving.training.prestore import prestore
 
     due = Customer.objects.filter(refresh_at__lte=timezone.now(), store__slug=job.store)
     pks = list(due.order_by("-refresh_at").values_list("pk", flat=True)[:REFRESH_BATCH])

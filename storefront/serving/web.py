@@ -11,9 +11,9 @@ from django.db import connection
 from recommender.engines.warming import warm
 from storefront.catalogue.models import Store
 from storefront.jobs.dispatch import keep_sending
-from storefront.serving.shown import keep_flushing
-from storefront.serving.state import store_state
-from storefront.serving.upkeep import prune_cache
+from storefront.serving.pipeline.impressions import keep_flushing
+from storefront.serving.runtime.state import store_state
+from storefront.serving.training.upkeep import prune_cache
 
 WATCH_SECONDS = 2
 TURNS_BETWEEN_PRUNINGS = 300

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from storefront.catalogue.models import Store
 from storefront.customers.models import Customer
-from storefront.serving.state import StoreState
+from storefront.serving.runtime.state import StoreState
 
 LONGEST_EMAIL = 120  # a username holds it, after the store's prefix
 USUAL_DEMOGRAPHICS = ("age", "country")

@@ -6,7 +6,7 @@ import numpy as np
 
 from recommender.arrays import NO_INTS, Ints, row
 from storefront.catalogue.models import PATH_SEPARATOR
-from storefront.catalogue.shelf import Shelf
+from storefront.serving.runtime.catalogue import CatalogueIndex
 
 
 @dataclass(eq=False)
@@ -28,7 +28,7 @@ def last_name(path: str) -> str:
 
 
 class Aisles:
-    def __init__(self, shelf: Shelf, base_url: str) -> None:
+    def __init__(self, shelf: CatalogueIndex, base_url: str) -> None:
         self.shelf = shelf
         lattice = shelf.lattice
         sizes = (lattice.category_products @ shelf.offered.astype(int)).astype(int).tolist()

@@ -12,7 +12,7 @@ from django.utils.functional import cached_property
 from django.utils.safestring import SafeString, mark_safe
 
 from recommender.data.events import DISLIKE
-from storefront.serving.ask import Answer, Item
+from storefront.serving.pipeline.request import Answer, Item
 from storefront.shop.stars import STARS, stars_of
 from storefront.shop.visit import Visit
 from storefront.shop.wares import Ware
@@ -23,7 +23,7 @@ EAGER_PICTURES = 6
 class Cards:
     def __init__(self, visit: Visit) -> None:
         self.visit, self.front = visit, visit.front
-        self.scale, self.renown = visit.store.scale, visit.front.renown
+        self.scale, self.stats = visit.store.scale, visit.front.stats
         self._drawn = 0
 
     @cached_property
@@ -68,9 +68,9 @@ class Cards:
 
     def average(self, ware: Ware) -> str:
         """In stars, or blank if nobody has rated it."""
-        if not self.renown.raters[ware.place]:
+        if not self.stats.raters[ware.place]:
             return ""
-        return f"{stars_of(float(self.renown.average[ware.place]), self.scale):.1f}"
+        return f"{stars_of(float(self.stats.average[ware.place]), self.scale):.1f}"
 
     def _form(self, body: str, anchor: str) -> SafeString:
         action = self.front.urls["feedback"]

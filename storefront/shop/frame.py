@@ -16,7 +16,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from storefront.catalogue.models import Store
 from storefront.customers.models import Customer
-from storefront.serving.state import StoreState, store_state
+from storefront.serving.runtime.state import StoreState, store_state
 from storefront.shop.page import Page
 from storefront.shop.visit import Visit
 

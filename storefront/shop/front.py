@@ -11,9 +11,9 @@ from django.urls import reverse
 
 from recommender.arrays import Ints, top
 from recommender.registry import ENGINES
-from storefront.serving.state import StoreState
+from storefront.serving.runtime.product_stats import ProductStats, product_stats
+from storefront.serving.runtime.state import StoreState
 from storefront.shop.aisles import Aisle, Aisles
-from storefront.shop.renown import Renown, read_renown
 from storefront.shop.wares import Ware, Wares
 
 PAGES = (
@@ -45,8 +45,8 @@ class Front:
             self.theme = store.slug
 
     @property
-    def renown(self) -> Renown:
-        return self.state.held(read_renown)
+    def stats(self) -> ProductStats:
+        return self.state.held(product_stats)
 
     @cached_property
     def flagships(self) -> dict[Aisle, list[int]]:
@@ -55,7 +55,7 @@ class Front:
         By units alone, a computer store would lead with paper and ink.
         """
         shelf, aisles = self.state.shelf, self.aisles
-        takings = (self.renown.popularity + 1) * np.nan_to_num(shelf.price, nan=1)
+        takings = (self.stats.popularity + 1) * np.nan_to_num(shelf.price, nan=1)
         own = [aisle for aisle in aisles.departments if aisle not in aisles.regrouping]
         members = {aisle: aisles.products(aisle) for aisle in own[:MAX_FLAGSHIP_DEPARTMENTS]}
         ranked = sorted(members.items(), key=lambda pair: -takings[pair[1]].sum())
@@ -66,7 +66,7 @@ class Front:
 
     def window(self, count: int, without: Container[int] = ()) -> list[Ware]:
         """Products to decorate with: from each department in turn, then the best known."""
-        best_known = self.renown.best_known(self.offered, count + FLAGSHIPS_EACH)
+        best_known = self.stats.best_known(self.offered, count + FLAGSHIPS_EACH)
         shelves = [[pk for pk in pks if pk not in without] for pks in self.flagships.values()]
         in_turn = chain(*zip_longest(*shelves), self.state.shelf.pks[best_known].tolist())
         fresh = [pk for pk in dict.fromkeys(in_turn) if pk and pk not in without]

@@ -35,7 +35,7 @@ class ListingForm(PageForm):
     def __init__(self, data: QueryDict, front: Front, searching: bool = False) -> None:
         super().__init__(data)
         self.front, self.searching = front, searching
-        self.rated = bool(front.renown.raters.any())
+        self.rated = bool(front.stats.raters.any())
         orders = {
             "": "Best match" if searching else "Most popular",
             "rating": self.rated and "Best rated",
@@ -53,14 +53,14 @@ class ListingForm(PageForm):
 
     def arrange(self, places: Ints) -> Ints:
         """Filters and sorts. Products without a price come last, and fail a price filter."""
-        chosen, price, renown = self.cleaned_data, self.front.state.shelf.price, self.front.renown
+        chosen, price, stats = self.cleaned_data, self.front.state.shelf.price, self.front.stats
         if chosen["min_price"] is not None:
             places = places[price[places] >= np.float32(min(chosen["min_price"], 1e30))]
         if chosen["max_price"] is not None:
             places = places[price[places] <= np.float32(min(chosen["max_price"], 1e30))]
         if chosen["stars"]:
             least = rating_of(chosen["stars"], self.front.state.store.scale)
-            places = places[renown.average[places] >= least]
+            places = places[stats.average[places] >= least]
         return places[np.argsort(self._keys(places), kind="stable")]
 
     def _keys(self, places: Ints) -> Any:
@@ -71,12 +71,12 @@ class ListingForm(PageForm):
             case "-price":
                 return -front.state.shelf.price[places]
             case "rating":
-                return -front.renown.standing[places]
+                return -front.stats.standing[places]
             case "newest":
                 return -places
             case "name":
                 return front.name_ranks[places]
-        return np.arange(len(places)) if self.searching else -front.renown.popularity[places]
+        return np.arange(len(places)) if self.searching else -front.stats.popularity[places]
 
 
 @dataclass(frozen=True)

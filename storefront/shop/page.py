@@ -13,9 +13,9 @@ from recommender.arrays import Ints
 from recommender.data.events import VIEW
 from storefront.campaigns.adverts import advert_for
 from storefront.campaigns.steering import steered
-from storefront.serving.ask import Ask
-from storefront.serving.asking import recommend
-from storefront.serving.placements import KINDS, placement_ask, placement_settings
+from storefront.serving.pipeline.placements import KINDS, placement_ask, placement_settings
+from storefront.serving.pipeline.recommend import recommend
+from storefront.serving.pipeline.request import ListRequest
 from storefront.shop.aisles import last_name
 from storefront.shop.cards import Cards
 from storefront.shop.scenes import Scenes, Strip
@@ -49,7 +49,7 @@ class Page:
     def best_known(self, places: Ints, count: int) -> list[Ware]:
         """Places the best known of these products that the page lacks."""
         shelf = self.state.shelf
-        pks = shelf.pks[self.front.renown.best_known(places, count + len(self.shown))].tolist()
+        pks = shelf.pks[self.front.stats.best_known(places, count + len(self.shown))].tolist()
         return self.place(self.front.wares.get([pk for pk in pks if pk not in self.shown][:count]))
 
     def placement(
@@ -107,7 +107,7 @@ class Page:
         }
         return HttpResponse(render_to_string(f"shop/{template}", frame | context), status=status)
 
-    def _ask(self, name: str, parts: dict[str, Any]) -> Ask | None:
+    def _ask(self, name: str, parts: dict[str, Any]) -> ListRequest | None:
         if self.visit.engine and KINDS[name].engine == "auto":
             parts["engine"] = self.visit.engine
         ask = placement_ask(self.state, name, exclude=tuple(self.shown), **parts)

@@ -5,7 +5,7 @@ from html import escape
 
 from django.utils.safestring import SafeString, mark_safe
 
-from storefront.serving.ask import Answer
+from storefront.serving.pipeline.request import Answer
 from storefront.shop.visit import Visit
 
 

@@ -90,7 +90,7 @@ def _ranked(front: Front, relevance: np.ndarray, phrase: str) -> Ints:
     """Favours a product of that very name, then a category, then names that hold the phrase."""
     shelf = front.state.shelf
     places = front.offered[relevance[front.offered] > 0]
-    merit = relevance[places] * np.log(10 + front.renown.popularity[places])
+    merit = relevance[places] * np.log(10 + front.stats.popularity[places])
     for aisle in front.aisles.stocked:
         if aisle.name.casefold() in (phrase, f"{phrase}s"):
             merit[np.isin(places, front.aisles.products(aisle))] *= 8

@@ -17,8 +17,8 @@ from storefront.customers.locks import unsynced
 from storefront.customers.models import Customer, Event
 from storefront.customers.recording import NewEvent, record
 from storefront.customers.visitors import Identity
-from storefront.serving.shopper import Shopper, gather
-from storefront.serving.state import StoreState
+from storefront.serving.pipeline.shopper import ShopperContext, load_context
+from storefront.serving.runtime.state import StoreState
 from storefront.shop.front import Front
 
 VISIT_PREFIX = "shop-"
@@ -45,9 +45,9 @@ class Visit:
                 self.sign_out()
 
     @cached_property
-    def shopper(self) -> Shopper:
+    def shopper(self) -> ShopperContext:
         basket = list(self.who.quantities)
-        return gather(self.state, self.who.customer_id, self.id, basket=basket, rotate=True)
+        return load_context(self.state, self.who.customer_id, self.id, basket=basket, rotate=True)
 
     @cached_property
     def csrf_token(self) -> str:

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from storefront.catalogue.models import Product
 from storefront.customers.bulk import look_up
-from storefront.serving.state import StoreState
+from storefront.serving.runtime.state import StoreState
 from storefront.shop.aisles import Aisle, Aisles
 from storefront.shop.money import money
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from django.test import Client
 
 from storefront.api.models import ApiKey
-from storefront.serving.rebuild import rebuild
+from storefront.serving.training.rebuild import rebuild
 from tests.stores import two_aisle_store
 
 

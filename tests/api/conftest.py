@@ -1,6 +1,6 @@
 import pytest
 
-from storefront.serving.rebuild import rebuild
+from storefront.serving.training.rebuild import rebuild
 from tests.api.calls import Caller, plain_store
 
 

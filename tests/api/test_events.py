@@ -11,8 +11,8 @@ from storefront.api.fields import MAX_EVENTS
 from storefront.catalogue.models import Alias, Product
 from storefront.customers.models import Customer, Event
 from storefront.customers.privacy import erase
-from storefront.serving import shown
 from storefront.serving.models import Click
+from storefront.serving.pipeline import impressions
 from tests.api.calls import fault, genres
 from tests.stores import product
 
@@ -190,7 +190,7 @@ def test_a_click_counts_once_even_before_its_list_is_written(api):
     answer = api.get("recommendations", customer="c0").json()
     click = {"id": answer["id"], "product_id": answer["items"][0]["product_id"]}
     assert [api.post("clicks", click).status_code for _ in range(2)] == [204, 204]
-    shown.flush()
+    impressions.flush()
     assert Click.objects.get().shown.placement == "api"
     assert fault(api.post("clicks", click | {"product_id": "none"})) == (404, "product_id", None)
 

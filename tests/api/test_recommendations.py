@@ -5,11 +5,11 @@ import pytest
 from storefront.catalogue.models import Product
 from storefront.customers.models import Customer
 from storefront.jobs.queue import run_due
-from storefront.serving import shown
 from storefront.serving.models import Impression, Placement
-from storefront.serving.prestore import prestore
-from storefront.serving.rebuild import rebuild
-from storefront.serving.state import store_state
+from storefront.serving.pipeline import impressions
+from storefront.serving.runtime.state import store_state
+from storefront.serving.training.prestore import prestore
+from storefront.serving.training.rebuild import rebuild
 from tests.api.calls import Caller, fault, genres
 
 
@@ -18,7 +18,7 @@ def test_a_customer_gets_a_logged_list_of_their_taste(api, auto):
     assert list(answer) == ["id", "items"]
     assert list(answer["items"][0]) == ["product_id", "name", "score", "engine", "reason"]
     assert genres(item["product_id"] for item in answer["items"]) == {"crime"}
-    shown.flush()
+    impressions.flush()
     logged = Impression.objects.get(key=answer["id"])
     assert (logged.placement, logged.customer.external_id) == ("api", "c2")
 
@@ -64,7 +64,7 @@ def test_keywords_repeats_engine_and_threshold_are_passed_on(api):
 def test_lists_rotate_between_visits_and_not_on_a_reload(api, store):
     Placement.objects.create(store=store, name="api", title="API", rest_hours=24, length=2)
     first = api.ids(customer="c0", visit="v1")
-    shown.flush()
+    impressions.flush()
     assert api.ids(customer="c0", visit="v1") == first
     assert not set(api.ids(customer="c0", visit="v2")) & set(first)
 
@@ -136,7 +136,9 @@ def test_an_audience_needs_known_products_or_keywords(api):
 
 
 def test_a_rebuild_is_queued_once_and_its_state_can_be_read(api, monkeypatch):
-    monkeypatch.setattr("storefront.serving.rebuild.build_order", lambda *_: ["best-sellers"])
+    monkeypatch.setattr(
+        "storefront.serving.training.rebuild.build_order", lambda *_: ["best-sellers"]
+    )
     before = api.get("rebuild").json()
     assert before["state"] == "idle"
     started = [api.post("rebuild") for _ in range(2)]

@@ -10,8 +10,8 @@ from django.utils import timezone
 from storefront.api.fields import MAX_RECORDS
 from storefront.catalogue.models import Category, Product, Store
 from storefront.customers.models import Customer
-from storefront.serving.rebuild import rebuild
-from storefront.serving.state import store_state
+from storefront.serving.runtime.state import store_state
+from storefront.serving.training.rebuild import rebuild
 from tests.api.calls import Caller, fault, genres
 
 MUG = {

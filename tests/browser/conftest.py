@@ -3,7 +3,7 @@ from django.core.management import call_command
 from playwright.sync_api import expect
 
 from storefront.demo.seeding import seed
-from storefront.serving.rebuild import rebuild
+from storefront.serving.training.rebuild import rebuild
 from tests.stores import DEMO_END
 
 ENGINES = ["auto", "content-profile", "linear"]

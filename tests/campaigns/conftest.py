@@ -2,7 +2,7 @@ import pytest
 from django.contrib.auth.models import Group, User
 
 from storefront.campaigns.roles import GROUP
-from storefront.serving.rebuild import rebuild
+from storefront.serving.training.rebuild import rebuild
 from tests.campaigns.simulated import simulated_clock
 from tests.stores import two_aisle_store
 

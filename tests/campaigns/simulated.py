@@ -14,12 +14,12 @@ from storefront.campaigns.models import Campaign, Creative, Quota, RevenuePlan
 from storefront.campaigns.steering import steered
 from storefront.catalogue.models import Category
 from storefront.jobs.queue import enqueue, run_due
-from storefront.serving import shown
-from storefront.serving.asking import recommend
 from storefront.serving.models.rules import Segment, today
-from storefront.serving.placements import placement_ask
-from storefront.serving.shopper import gather
-from storefront.serving.state import store_state
+from storefront.serving.pipeline import impressions
+from storefront.serving.pipeline.placements import placement_ask
+from storefront.serving.pipeline.recommend import recommend
+from storefront.serving.pipeline.shopper import load_context
+from storefront.serving.runtime.state import store_state
 from tests.stores import GENRES, product
 
 OWN_GENRE_RATE, OTHER_RATE = 0.12, 0.03
@@ -43,7 +43,7 @@ def simulated_clock():
 
 def shopper(store, customer="", visit="", basket=()):
     state = store_state(store.slug)
-    return gather(state, customer, visit, basket=state.shelf.pks_of(basket), rotate=True)
+    return load_context(state, customer, visit, basket=state.shelf.pks_of(basket), rotate=True)
 
 
 def strip(store, customer="", visit="", name="for-you", basket=(), **parts):
@@ -58,7 +58,7 @@ def ids(*args, **parts):
 
 
 def work(store):
-    shown.flush()
+    impressions.flush()
     enqueue("tally", store.slug)
     run_due()
 
@@ -121,7 +121,7 @@ def book_genres(store, days, a_day):
 def advert_outcome(store, clock, days, a_day, rounds_a_day, scheduled, seed=0):
     """Exposures by campaign, and all clicks. Shoppers click their own genre's advert most."""
     rng, client, exposures, clicks = random.Random(seed), Client(), Counter(), 0
-    after_round = work if scheduled else lambda _: shown.flush()
+    after_round = work if scheduled else lambda _: impressions.flush()
     for number, visit in visits(store, clock, days, a_day, rounds_a_day, seed, after_round):
         advert = advert_for(shopper(store, "" if number is None else f"c{number}", visit), "home")
         exposures[advert.headline] += 1

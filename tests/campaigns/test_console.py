@@ -9,7 +9,7 @@ from storefront.console.merchandising import LINKS
 from storefront.customers.models import Customer
 from storefront.jobs.queue import run_due
 from storefront.serving.models.rules import Rule, Segment, today
-from storefront.serving.rebuild import rebuild
+from storefront.serving.training.rebuild import rebuild
 from tests.campaigns.simulated import ids, make_campaign, strip, work
 
 ODD = "<script>alert(1)</script>"

@@ -9,7 +9,7 @@ from storefront.campaigns.plans.progress import count_showings, follow, queue_so
 from storefront.catalogue.models import Product
 from storefront.jobs.models import Job
 from storefront.jobs.queue import run_due
-from storefront.serving import shown
+from storefront.serving.pipeline import impressions
 from tests.campaigns.simulated import ids, make_plan, plan_showings
 from tests.stores import product
 
@@ -66,7 +66,7 @@ def test_showings_are_counted_once_by_two_workers(plain_store, clock):
     clock.pass_(seconds=1)
     switch_on(plan)
     ids(plain_store)
-    shown.flush()
+    impressions.flush()
     clock.pass_(minutes=5)
     count_showings(plan)
     count_showings(plan)

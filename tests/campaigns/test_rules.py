@@ -8,9 +8,9 @@ from storefront.campaigns.adverts import advert_for
 from storefront.campaigns.models import PromotionList
 from storefront.catalogue.models import Category
 from storefront.customers.models import Customer
-from storefront.serving.ask import Ask
 from storefront.serving.models.rules import Rule, Segment, today
-from storefront.serving.rules import steer
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.rules import match_rules
 from tests.campaigns.simulated import ids, make_campaign, make_plan, shopper, strip, work
 from tests.stores import product
 
@@ -134,7 +134,7 @@ def test_matching_runs_no_statement(store, django_assert_num_queries):
     who = shopper(store, "c0")
     advert_for(who, "home")
     with django_assert_num_queries(0):
-        assert steer(who, Ask()).boost and advert_for(who, "home")
+        assert match_rules(who, ListRequest()).boost and advert_for(who, "home")
 
 
 def test_the_promotions_strip_holds_todays_lists_and_nothing_else(store):

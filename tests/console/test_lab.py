@@ -12,8 +12,8 @@ from storefront.customers.privacy import erase
 from storefront.jobs.models import Job
 from storefront.jobs.queue import run_due
 from storefront.serving.models import EngineOptions
-from storefront.serving.rebuild import rebuild
-from storefront.serving.state import store_state
+from storefront.serving.runtime.state import store_state
+from storefront.serving.training.rebuild import rebuild
 from tests.stores import two_aisle_store
 
 TITLES = {

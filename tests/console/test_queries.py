@@ -7,7 +7,7 @@ from storefront.campaigns.models import PromotionList
 from storefront.catalogue.models import Category, Product, Store
 from storefront.customers.models import Customer
 from storefront.serving.models import Rule
-from storefront.serving.rebuild import rebuild
+from storefront.serving.training.rebuild import rebuild
 from tests.stores import act, product, two_aisle_store
 
 

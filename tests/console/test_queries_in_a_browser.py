@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from storefront.serving.rebuild import rebuild
+from storefront.serving.training.rebuild import rebuild
 from tests.stores import two_aisle_store
 
 

@@ -16,13 +16,13 @@ from storefront.demo.management.commands import demo
 from storefront.demo.seeding import seed
 from storefront.jobs import queue
 from storefront.jobs.models import Job
-from storefront.serving.asking import recommend
 from storefront.serving.models import Build
-from storefront.serving.placements import placement_ask
-from storefront.serving.reading import read_store
-from storefront.serving.rebuild import rebuild
-from storefront.serving.shopper import gather
-from storefront.serving.state import store_state
+from storefront.serving.pipeline.placements import placement_ask
+from storefront.serving.pipeline.recommend import recommend
+from storefront.serving.pipeline.shopper import load_context
+from storefront.serving.runtime.state import store_state
+from storefront.serving.training.reading import read_store
+from storefront.serving.training.rebuild import rebuild
 from tests.stores import DEMO_END, act, product
 
 pytestmark = pytest.mark.django_db
@@ -30,7 +30,7 @@ pytestmark = pytest.mark.django_db
 
 def suggested(store, placement, parts=None, **who):
     state = store_state(store.slug)
-    answer = recommend(gather(state, **who), placement_ask(state, placement, **parts or {}))
+    answer = recommend(load_context(state, **who), placement_ask(state, placement, **parts or {}))
     return [item.product_id for item in answer.items]
 
 

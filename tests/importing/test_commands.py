@@ -6,11 +6,11 @@ from django.core.management import CommandError, call_command
 from storefront.catalogue.models import Store
 from storefront.importing.loading import load_files
 from storefront.jobs.models import Job
-from storefront.serving.ask import Ask
-from storefront.serving.asking import recommend
-from storefront.serving.rebuild import rebuild
-from storefront.serving.shopper import gather
-from storefront.serving.state import store_state
+from storefront.serving.pipeline.recommend import recommend
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.shopper import load_context
+from storefront.serving.runtime.state import store_state
+from storefront.serving.training.rebuild import rebuild
 from tests.stores import act
 
 pytestmark = pytest.mark.django_db
@@ -88,7 +88,7 @@ def test_an_old_gift_shop_keeps_its_best_sellers_and_never_recommends_postage(tm
     act(store, "view", "5", "today")
     act(store, "purchase", "5", "today", order_id="live")
     rebuild(store, ["best-sellers"])
-    answer = recommend(gather(store_state("gifts")), Ask("best-sellers", 20))
+    answer = recommend(load_context(store_state("gifts")), ListRequest("best-sellers", 20))
     ids = [item.product_id for item in answer.items]
     assert ids[0] == "1"
     assert "POST" not in ids

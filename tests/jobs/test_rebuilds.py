@@ -11,12 +11,14 @@ from storefront.customers.models import Customer
 from storefront.customers.privacy import erase
 from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue, run, run_due
-from storefront.serving import snapshot_files, state, upkeep
-from storefront.serving.ask import Ask
-from storefront.serving.asking import recommend
+from storefront.serving import snapshot_files
 from storefront.serving.models import Build, Click, Impression, PrestoredList, Snapshot
-from storefront.serving.rebuild import build_engine, prune, rebuild, take_snapshot
-from storefront.serving.shopper import gather
+from storefront.serving.pipeline.recommend import recommend
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.shopper import load_context
+from storefront.serving.runtime import state
+from storefront.serving.training import upkeep
+from storefront.serving.training.rebuild import build_engine, prune, rebuild, take_snapshot
 from tests.stores import act, product, two_aisle_store
 
 LONG_AGO = timezone.now() - timedelta(days=100)
@@ -51,8 +53,10 @@ def use_storage(settings, backend, **options):
 def answer(store, restarted=False):
     if restarted:
         state._states.clear()
-    shopper = gather(state.store_state(store.slug), "c0", viewed=[product(store, "jazz-1").pk])
-    return [(item.product_id, item.engine) for item in recommend(shopper, Ask(top=3)).items]
+    shopper = load_context(
+        state.store_state(store.slug), "c0", viewed=[product(store, "jazz-1").pk]
+    )
+    return [(item.product_id, item.engine) for item in recommend(shopper, ListRequest(top=3)).items]
 
 
 def serving(store):

@@ -11,14 +11,14 @@ from storefront.customers.models import Customer, Event
 from storefront.customers.privacy import erase
 from storefront.customers.recording import NewEvent, record
 from storefront.jobs.queue import run_due
-from storefront.serving import shown
-from storefront.serving.ask import Ask
-from storefront.serving.asking import recommend
 from storefront.serving.models import Impression, Placement, Rule
-from storefront.serving.rebuild import rebuild
-from storefront.serving.shopper import gather
-from storefront.serving.state import store_state
+from storefront.serving.pipeline import impressions
+from storefront.serving.pipeline.recommend import recommend
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.shopper import load_context
+from storefront.serving.runtime.state import store_state
 from storefront.serving.tasks import queue_prestoring, queue_refreshes
+from storefront.serving.training.rebuild import rebuild
 from tests.stores import act, product, two_aisle_store
 
 
@@ -27,8 +27,8 @@ def answer(store, customer="", visit="", viewed=(), basket=None, **ask):
     pks = state.shelf.pks_of
     if "among" in ask:
         ask["among"] = pks(ask["among"])
-    shopper = gather(state, customer, visit, pks(viewed), basket and pks(basket), rotate=True)
-    return recommend(shopper, Ask(**ask))
+    shopper = load_context(state, customer, visit, pks(viewed), basket and pks(basket), rotate=True)
+    return recommend(shopper, ListRequest(**ask))
 
 
 def ids(*args, **ask):
@@ -164,7 +164,7 @@ def test_rotation_ignores_reloads_and_rests_what_earlier_visits_saw(store):
     Placement.objects.create(store=store, name="for-you", title="For you", rest_hours=24)
     placed = {"placement": "for-you", "shown": True, "top": 2}
     first = ids(store, "c0", "v1", **placed)
-    shown.flush()
+    impressions.flush()
     assert ids(store, "c0", "v1", **placed) == first
     assert not set(ids(store, "c0", "v2", **placed)) & set(first)
     Impression.objects.update(shown_at=timezone.now() - timedelta(days=2))
@@ -226,7 +226,7 @@ def test_a_list_still_in_the_buffer_is_not_logged_for_an_erased_customer(store):
     for customer in ("c0", "c1", ""):
         answer(store, customer, placement="for-you", shown=True)
     erase(Customer.objects.get(external_id="c0"))
-    shown.flush()
+    impressions.flush()
     assert set(Impression.objects.values_list("customer__external_id", flat=True)) == {"c1", None}
     assert Impression.objects.count() == 2
 
@@ -252,6 +252,6 @@ def test_one_view_does_not_turn_bought_together_into_browsed_together(store):
 def test_the_same_list_is_logged_once_in_a_visit(store):
     placed = {"placement": "for-you", "shown": True}
     first, reloaded, later = (answer(store, "c0", visit, **placed).id for visit in "aab")
-    shown.flush()
+    impressions.flush()
     assert first == reloaded != later
     assert Impression.objects.count() == 2

@@ -11,26 +11,26 @@ from django.utils import timezone
 from storefront.catalogue.models import Product
 from storefront.customers.models import Customer, Event
 from storefront.customers.recording import NewEvent, record
-from storefront.serving.asking import recommend
-from storefront.serving.placements import placement_ask
-from storefront.serving.predicting import predict
-from storefront.serving.reading import read_store
-from storefront.serving.rebuild import rebuild
-from storefront.serving.shopper import gather
-from storefront.serving.state import store_state
+from storefront.serving.pipeline.placements import placement_ask
+from storefront.serving.pipeline.predictions import predict
+from storefront.serving.pipeline.recommend import recommend
+from storefront.serving.pipeline.shopper import load_context
+from storefront.serving.runtime.state import store_state
+from storefront.serving.training.reading import read_store
+from storefront.serving.training.rebuild import rebuild
 from tests.serving.test_asking import answer, genres, ids
 from tests.stores import act, product, two_aisle_store
 
 
 def projected(store, customer):
     state = store_state(store.slug)
-    return predict(gather(state, customer), state.shelf.find(state.shelf.pks))[0].tolist()
+    return predict(load_context(state, customer), state.shelf.find(state.shelf.pks))[0].tolist()
 
 
 def bought_together(store, product_id):
     state = store_state(store.slug)
     ask = placement_ask(state, "bought-together", along_with=state.shelf.pks_of([product_id]))
-    return [item.product_id for item in recommend(gather(state), ask).items]
+    return [item.product_id for item in recommend(load_context(state), ask).items]
 
 
 def test_a_batch_goes_on_past_a_customer_who_owns_everything(store, tmp_path, capsys):

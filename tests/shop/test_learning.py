@@ -10,10 +10,10 @@ from storefront.campaigns.models import Campaign, Creative, PromotionList
 from storefront.catalogue.models import Category, Product
 from storefront.customers.models import Basket, Customer, Event, Visitor
 from storefront.jobs.queue import run_due
-from storefront.serving import shown
 from storefront.serving.models import Click, Impression, Placement
-from storefront.serving.placements import KINDS
-from storefront.serving.rebuild import rebuild
+from storefront.serving.pipeline import impressions
+from storefront.serving.pipeline.placements import KINDS
+from storefront.serving.training.rebuild import rebuild
 from storefront.shop.tasks import queue_pruning
 from tests.shop.shopping import Tab, cards, section, suggested
 from tests.stores import act, product
@@ -82,7 +82,7 @@ def test_a_reload_neither_reshuffles_nor_counts_again(tab):
     tab.sign_up()
     for path in ("products/rock-0/", "products/jazz-0/", ""):
         first = cards(tab.open(path))
-        shown.flush()
+        impressions.flush()
         assert [cards(tab.open(path)) for _ in range(4)] == [first] * 4
     assert Event.objects.filter(kind=Event.Kind.VIEW).count() == 2
 
@@ -91,7 +91,7 @@ def test_a_later_visit_rotates_what_was_shown(tab, store):
     Placement.objects.create(store=store, name="for-you", title="For you", most_visits=1)
     tab.sign_up()
     before = suggested(tab.open(), "for-you")
-    shown.flush()
+    impressions.flush()
     del tab.cookies[f"visit-{store.pk}"]
     assert not set(before) & set(suggested(tab.open(), "for-you"))
 
@@ -99,7 +99,7 @@ def test_a_later_visit_rotates_what_was_shown(tab, store):
 def test_following_a_card_logs_a_click(tab):
     link = re.search(r'data-recommended="([^"]+)"><a href="([^"]+)"', tab.open().text)
     tab.get(link[2])
-    shown.flush()
+    impressions.flush()
     click = Click.objects.get()
     assert click.product.external_id == link[1]
     assert Impression.objects.get(pk=click.impression_id).placement == "for-you"

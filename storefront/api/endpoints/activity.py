@@ -15,7 +15,7 @@ from storefront.api.lookups import product_pk
 from storefront.api.wire import json_response
 from storefront.customers.models import Customer
 from storefront.customers.recording import join_visit
-from storefront.serving.shown import log_click
+from storefront.serving.pipeline.impressions import log_click
 
 router = Router(tags=["Activity"])
 

@@ -11,8 +11,8 @@ from storefront.api.errors import not_found
 from storefront.api.fields import Engine, Id, Top, text
 from storefront.api.lookups import product_pk
 from storefront.campaigns.mail.audience import consents, rank_audience
-from storefront.serving import reverse
-from storefront.serving.shopper import gather
+from storefront.serving.pipeline import reverse
+from storefront.serving.pipeline.shopper import load_context
 
 router = Router(tags=["Audiences"])
 LARGEST_AUDIENCE = 10_000
@@ -73,7 +73,7 @@ def related_customers(
     request: Call, customer_id: Path[Id], engine: Engine = "auto", top: Top = 10
 ) -> Peers:
     """The customers whose behaviour is most closely related to this one's."""
-    shopper = gather(request.auth, customer_id)
+    shopper = load_context(request.auth, customer_id)
     if shopper.customer_pk is None:
         raise not_found("customer_id", "customer", customer_id)
     return Peers(

@@ -12,11 +12,11 @@ from storefront.api.fields import MAX_RECORDS, Engine, Id, IdOrBlank, Top, text
 from storefront.api.lookups import category_pk, product_pk
 from storefront.api.wire import json_response
 from storefront.campaigns.steering import steered
-from storefront.serving.ask import Ask
-from storefront.serving.asking import check, recommend
-from storefront.serving.placements import placement_ask
-from storefront.serving.predicting import predict
-from storefront.serving.shopper import Shopper, gather
+from storefront.serving.pipeline.placements import placement_ask
+from storefront.serving.pipeline.predictions import predict
+from storefront.serving.pipeline.recommend import check, recommend
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.shopper import ShopperContext, load_context
 
 router = Router(tags=["Recommendations"])
 
@@ -83,7 +83,7 @@ def recommendations(request: Call, question: Query[Question]) -> HttpResponse:
     basket = pks(question.basket) if question.basket else None
     viewed = pks(question.viewed)
     return _answer(
-        gather(state, question.customer, question.visit, viewed, basket, rotate=True),
+        load_context(state, question.customer, question.visit, viewed, basket, rotate=True),
         "api",
         question,
         among=pks(question.among) if question.among else None,
@@ -98,23 +98,25 @@ def recommendations(request: Call, question: Query[Question]) -> HttpResponse:
 def similar_products(request: Call, product_id: Path[Id], strip: Query[Strip]) -> HttpResponse:
     """Products like this one, as on the shop's product page."""
     like = [product_pk(request.auth, product_id)]
-    return _answer(gather(request.auth, strip.customer, strip.visit), "similar", strip, like=like)
+    return _answer(
+        load_context(request.auth, strip.customer, strip.visit), "similar", strip, like=like
+    )
 
 
 @router.get("/associated/{path:product_id}", response=Recommendations)
 def associated_products(request: Call, product_id: Path[Id], strip: Query[Strip]) -> HttpResponse:
     """Products that are bought together with this one. The list is never padded."""
     along_with = [product_pk(request.auth, product_id)]
-    shopper = gather(request.auth, strip.customer, strip.visit)
+    shopper = load_context(request.auth, strip.customer, strip.visit)
     return _answer(shopper, "bought-together", strip, along_with=along_with)
 
 
 @router.get("/predictions", response=Predictions)
 def predictions(request: Call, pairs: Query[Pairs]) -> Predictions:
     """A customer's projected rating of each product. For an unknown one, a fallback answers."""
-    check(Ask(pairs.engine))
+    check(ListRequest(pairs.engine))
     places = ints([request.auth.shelf.places.get(id_, -1) for id_ in pairs.product])
-    ratings, engines = predict(gather(request.auth, pairs.customer), places, pairs.engine)
+    ratings, engines = predict(load_context(request.auth, pairs.customer), places, pairs.engine)
     return Predictions(
         items=[
             Prediction(product_id=id_, prediction=round(rating, 5), engine=engine)
@@ -123,7 +125,7 @@ def predictions(request: Call, pairs: Query[Pairs]) -> Predictions:
     )
 
 
-def _answer(shopper: Shopper, placement: str, strip: Strip, **parts: Any) -> HttpResponse:
+def _answer(shopper: ShopperContext, placement: str, strip: Strip, **parts: Any) -> HttpResponse:
     parts |= {"engine": strip.engine, "top": strip.top}
     stated = {name: part for name, part in parts.items() if part is not None}
     ask = placement_ask(shopper.state, placement, project=False, **stated)

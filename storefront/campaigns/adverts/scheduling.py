@@ -17,12 +17,12 @@ from storefront.campaigns.adverts.serving import fits, read_bookings
 from storefront.campaigns.days import DAY, day_of, end_of, start_of
 from storefront.campaigns.models import AdvertSchedule, AdvertTally, Campaign, Creative
 from storefront.catalogue.models import Store
-from storefront.serving.ask import Ask
 from storefront.serving.models import Impression, Rule
-from storefront.serving.rules import read_rules
-from storefront.serving.segments import read_segments
-from storefront.serving.shopper import Shopper
-from storefront.serving.state import StoreState, store_state
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.rules import read_rules
+from storefront.serving.pipeline.segments import read_segments
+from storefront.serving.pipeline.shopper import ShopperContext
+from storefront.serving.runtime.state import StoreState, store_state
 
 Objective = AdvertSchedule.Objective
 TRAFFIC_MEMORY = timedelta(days=7)
@@ -72,7 +72,7 @@ def _showable(state: StoreState) -> list[Creative]:
     bookings = read_bookings(state)
     general = Rule.objects.filter(store=state.store, action=Rule.Action.BLOCK, segment=None)
     rules = filter(None, map(state.held(read_rules).get, general.values_list("pk", flat=True)))
-    passer_by = Shopper(state), Ask(placement=PLACEMENT)
+    passer_by = ShopperContext(state), ListRequest(placement=PLACEMENT)
     blocks = [rule.effect for rule in rules if rule.matches(*passer_by)]
     pairs = zip(bookings.creatives, bookings.places, strict=True)
     return [each for each, place in pairs if not any(place in block.places for block in blocks)]

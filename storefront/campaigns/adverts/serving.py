@@ -13,13 +13,13 @@ from storefront.campaigns.draws import digest, draw, in_proportion
 from storefront.campaigns.links import signed_path
 from storefront.campaigns.models import AdvertSchedule, Creative
 from storefront.catalogue.models import Product
-from storefront.serving.ask import Ask
 from storefront.serving.models.rules import today
-from storefront.serving.rules import steer
-from storefront.serving.segments import read_segments, standing
-from storefront.serving.shopper import Shopper
-from storefront.serving.shown import log_shown
-from storefront.serving.state import StoreState
+from storefront.serving.pipeline.impressions import log_impression
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.rules import match_rules
+from storefront.serving.pipeline.segments import read_segments, standing
+from storefront.serving.pipeline.shopper import ShopperContext
+from storefront.serving.runtime.state import StoreState
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Bookings:
     schedule: AdvertSchedule
 
 
-def advert_for(shopper: Shopper, slot: str, category: int | None = None) -> Advert | None:
+def advert_for(shopper: ShopperContext, slot: str, category: int | None = None) -> Advert | None:
     """Runs no statement while the store is unchanged. `category` is the page's, for the rules.
 
     A visit meets a campaign in a slot once a day, however often it reloads.
@@ -63,7 +63,7 @@ def advert_for(shopper: Shopper, slot: str, category: int | None = None) -> Adve
     campaign_pk, creative_pk = (chosen.campaign_id, chosen.pk) if chosen else (0, 0)
     key, tag = digest(*occasion, campaign_pk), tag_of(cell, campaign_pk, creative_pk)
     # An empty slot is logged too, for the forecast. The row names the exposure, not the shopper.
-    log_shown(Shopper(state, visit=key), Ask(placement=PLACEMENT, tag=tag), [])
+    log_impression(ShopperContext(state, visit=key), ListRequest(placement=PLACEMENT, tag=tag), [])
     if chosen is None:
         return None
     url = signed_path("advert", state.store.pk, key, tag, int(timezone.now().timestamp()))
@@ -95,12 +95,12 @@ def read_bookings(state: StoreState) -> Bookings:
     return Bookings(creatives, places, schedule or AdvertSchedule(store=state.store))
 
 
-def _wanted(shopper: Shopper, bookings: Bookings, category: int | None) -> list[Creative]:
+def _wanted(shopper: ShopperContext, bookings: Bookings, category: int | None) -> list[Creative]:
     """Without what is blocked, disliked or in the basket."""
     history = shopper.history
     unwanted = {*shopper.basket.tolist(), *history.product[history.kind == DISLIKE].tolist()}
-    ask = Ask(placement=PLACEMENT, context=[category] if category else ())
-    for effect in steer(shopper, ask).block:
+    ask = ListRequest(placement=PLACEMENT, context=[category] if category else ())
+    for effect in match_rules(shopper, ask).block:
         unwanted.update(bookings.places[positions(effect.places, bookings.places) >= 0].tolist())
     pairs = zip(bookings.creatives, bookings.places.tolist(), strict=True)
     return [creative for creative, place in pairs if place < 0 or place not in unwanted]

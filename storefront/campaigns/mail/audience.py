@@ -9,8 +9,8 @@ from django.db.models import Count
 
 from recommender.arrays import NO_INTS
 from storefront.customers.models import Customer, Event
-from storefront.serving import reverse
-from storefront.serving.state import StoreState
+from storefront.serving.pipeline import reverse
+from storefront.serving.runtime.state import StoreState
 
 HEADER = "rank", "customer_id", "score", "email", "mail_consent"
 

@@ -11,10 +11,10 @@ from storefront.campaigns.mail.audience import target_products
 from storefront.campaigns.models import Mailing
 from storefront.campaigns.outbox import TargetMail
 from storefront.customers.models import Customer
-from storefront.serving.ask import Ask
-from storefront.serving.asking import recommend
-from storefront.serving.shopper import gather
-from storefront.serving.state import StoreState
+from storefront.serving.pipeline.recommend import recommend
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.shopper import load_context
+from storefront.serving.runtime.state import StoreState
 
 PLACEMENT = "mail"  # in rules, and in the shown log
 PRODUCTS_A_MAIL = 4
@@ -62,7 +62,7 @@ def write_letter(
     state: StoreState, mailing: Mailing, products: list[int], customer: Customer, shown: bool
 ) -> Letter | None:
     """With the products that suit them best. None if none can be offered to them now."""
-    ask = Ask(
+    ask = ListRequest(
         top=PRODUCTS_A_MAIL,
         among=products,
         repeats=mailing.repeats,
@@ -70,7 +70,7 @@ def write_letter(
         shown=shown,
         tag=f"mailing-{mailing.pk}",
     )
-    answer = recommend(gather(state, customer.external_id), ask)
+    answer = recommend(load_context(state, customer.external_id), ask)
     offers = [
         Offer(
             _one_line(item.name),

@@ -17,8 +17,8 @@ from storefront.campaigns.models import Delivery, Mailing
 from storefront.campaigns.outbox import TargetMail
 from storefront.customers.models import Customer
 from storefront.jobs.queue import enqueue
-from storefront.serving import shown
-from storefront.serving.state import StoreState, store_state
+from storefront.serving.pipeline import impressions
+from storefront.serving.runtime.state import StoreState, store_state
 
 State = Delivery.State
 BATCH = 50
@@ -120,7 +120,7 @@ def _hand_over(server: BaseEmailBackend, mail: TargetMail, delivery: Delivery) -
     else:
         claimed.update(state=State.SENT)
     finally:
-        shown.flush()
+        impressions.flush()
 
 
 def _is_passing(error: Exception) -> bool:

@@ -20,12 +20,12 @@ from recommender.planning.chances import (
 from recommender.query import Query
 from storefront.campaigns.models import RevenuePlan
 from storefront.customers.models import Customer
-from storefront.serving.ask import Ask
-from storefront.serving.asking import recommend
-from storefront.serving.placements import placement_settings
-from storefront.serving.rules import steer
-from storefront.serving.shopper import Shopper, gather
-from storefront.serving.state import Model, StoreState
+from storefront.serving.pipeline.placements import placement_settings
+from storefront.serving.pipeline.recommend import recommend
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.rules import match_rules
+from storefront.serving.pipeline.shopper import ShopperContext, load_context
+from storefront.serving.runtime.state import Model, StoreState
 
 RELEARN_UP_TO_EVENTS = 100_000
 
@@ -48,9 +48,11 @@ def options(
     usual = np.full((len(customer_pks), plan.places), -1, np.int32)
     ids = dict(Customer.objects.filter(store=state.store).values_list("pk", "external_id"))
     settings = placement_settings(state, plan.placement)
-    ask = Ask(settings.engine, OWN_PRODUCTS, threshold=settings.threshold, placement=plan.placement)
+    ask = ListRequest(
+        settings.engine, OWN_PRODUCTS, threshold=settings.threshold, placement=plan.placement
+    )
     for row, pk in enumerate(customer_pks.tolist()):
-        shopper = gather(state, ids.get(pk, ""))
+        shopper = load_context(state, ids.get(pk, ""))
         own = state.shelf.find(item.pk for item in recommend(shopper, ask).items)
         usual[row, : len(own)] = own[: plan.places]
         choices = np.concatenate([_allowed(shopper, ask, promoted), own[~np.isin(own, promoted)]])
@@ -63,15 +65,15 @@ def options(
     return Options(places, chances.astype(np.float32), usual)
 
 
-def _allowed(shopper: Shopper, ask: Ask, promoted: Ints) -> Ints:
+def _allowed(shopper: ShopperContext, ask: ListRequest, promoted: Ints) -> Ints:
     history = shopper.history
     allowed = shopper.state.shelf.offered_or_gone[promoted]
-    allowed &= steer(shopper, ask).admits(promoted)
+    allowed &= match_rules(shopper, ask).admits(promoted)
     allowed &= ~np.isin(promoted, Query(history).excluded)
     return np.where(allowed, promoted, -1)
 
 
-def _scores(shopper: Shopper, model: Model, places: Ints) -> Floats:
+def _scores(shopper: ShopperContext, model: Model, places: Ints) -> Floats:
     frame = model.frame
     query = replace(shopper.query(frame), candidates=np.unique(frame.known(places)))
     return scores_of(model.engine, query)[frame.to_data[places]]

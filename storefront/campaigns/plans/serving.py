@@ -10,10 +10,10 @@ import numpy as np
 from recommender.arrays import Floats, Ints
 from storefront.campaigns.draws import draw, in_proportion
 from storefront.campaigns.models import RevenuePlan
-from storefront.serving.ask import Ask
 from storefront.serving.models.rules import today
-from storefront.serving.shopper import Shopper
-from storefront.serving.state import StoreState
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.shopper import ShopperContext
+from storefront.serving.runtime.state import StoreState
 
 ANYONE = 0  # stands for guests, and for customers whom the plan has not met
 PLACEMENTS = "for-you", "complete-basket", "after-checkout", "no-results", "api"
@@ -52,7 +52,7 @@ class Running:
     full: frozenset[int]
 
 
-def planned(shopper: Shopper, ask: Ask, pins: bool = True) -> Ask:
+def planned(shopper: ShopperContext, ask: ListRequest, pins: bool = True) -> ListRequest:
     for running in shopper.state.held(_read_plans).get(ask.placement, ()):
         if running.plan.runs_on(today(shopper.state.store)):
             narrowed = ask.among is not None or ask.keywords or ask.context
@@ -64,7 +64,7 @@ def planned(shopper: Shopper, ask: Ask, pins: bool = True) -> Ask:
     return ask
 
 
-def _drawn(shopper: Shopper, running: Running) -> list[int]:
+def _drawn(shopper: ShopperContext, running: Running) -> list[int]:
     if running.allotment is None:
         return []
     who = shopper.customer_pk if shopper.personalised else None

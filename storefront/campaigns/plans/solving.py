@@ -15,7 +15,7 @@ from storefront.campaigns.plans.options import Options, options
 from storefront.campaigns.plans.serving import Allotment
 from storefront.campaigns.plans.traffic import forecast
 from storefront.catalogue.models import Product
-from storefront.serving.state import StoreState, store_state
+from storefront.serving.runtime.state import StoreState, store_state
 
 Objective = RevenuePlan.Objective
 FAINTEST_SHARE = 1e-6

@@ -12,7 +12,7 @@ from storefront.campaigns.days import DAY
 from storefront.campaigns.models import RevenuePlan
 from storefront.campaigns.plans.serving import ANYONE
 from storefront.serving.models import Impression
-from storefront.serving.state import Frame
+from storefront.serving.runtime.state import LoadedSnapshot
 
 MAX_CUSTOMERS = 50_000
 MEMORY = timedelta(days=14)
@@ -26,7 +26,7 @@ class Traffic:
     lists_a_day: Floats
 
 
-def forecast(plan: RevenuePlan, frame: Frame) -> Traffic:
+def forecast(plan: RevenuePlan, frame: LoadedSnapshot) -> Traffic:
     """By the placement's last two weeks; without those, one list for each recent visit or order."""
     now = timezone.now()
     pks = np.concatenate([[ANYONE], frame.keys.customer_pks])
@@ -52,7 +52,7 @@ def forecast(plan: RevenuePlan, frame: Frame) -> Traffic:
     return Traffic(pks[kept], shares * logged.sum() / (observed / DAY))
 
 
-def _visits_a_day(frame: Frame) -> Floats:
+def _visits_a_day(frame: LoadedSnapshot) -> Floats:
     """For guests and then each customer, with older visits fading."""
     data = frame.data
     events, memory = data.events, max(2 * data.period, 1)

@@ -9,9 +9,9 @@ from recommender.analyzer.auto import Auto
 from storefront.console.frame import page, store_view
 from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue
-from storefront.serving.evaluating import SITUATIONS, ranked, rated
 from storefront.serving.models import Evaluation
-from storefront.serving.state import StoreState
+from storefront.serving.runtime.state import StoreState
+from storefront.serving.training.evaluation import SITUATIONS, ranked, rated
 
 
 @store_view

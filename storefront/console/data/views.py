@@ -21,7 +21,7 @@ from storefront.importing.exporting import EXPORTS
 from storefront.importing.models import Upload
 from storefront.importing.spreadsheets import csv_parts
 from storefront.jobs.queue import enqueue
-from storefront.serving.state import StoreState, store_state
+from storefront.serving.runtime.state import StoreState, store_state
 
 RECENT = 10
 # A refusal names the options of `ira load`, which are fields of the form here.

@@ -13,12 +13,12 @@ from storefront.console.lab.pictures import draw
 from storefront.console.lab.pictures.drawing import Drawing
 from storefront.console.lab.pictures.names import Names
 from storefront.customers.models import Customer
-from storefront.serving.ask import Ask, Item
-from storefront.serving.asking import recommend
-from storefront.serving.predicting import predict
-from storefront.serving.shopper import Shopper, gather
-from storefront.serving.sources import engine_query
-from storefront.serving.state import StoreState
+from storefront.serving.pipeline.candidates import engine_query
+from storefront.serving.pipeline.predictions import predict
+from storefront.serving.pipeline.recommend import recommend
+from storefront.serving.pipeline.request import Item, ListRequest
+from storefront.serving.pipeline.shopper import ShopperContext, load_context
+from storefront.serving.runtime.state import StoreState
 
 LENGTH = 5
 RECENT = 6
@@ -59,7 +59,9 @@ def lab(request: HttpRequest, state: StoreState) -> HttpResponse:
         return page(request, state, "lab/lab.html", "lab", form=form)
     customer = form.cleaned_data["customer"]
     viewed, basket = ([row.pk for row in form.cleaned_data[part]] for part in ("viewed", "basket"))
-    shopper = gather(state, customer.external_id if customer else "", viewed=viewed, basket=basket)
+    shopper = load_context(
+        state, customer.external_id if customer else "", viewed=viewed, basket=basket
+    )
     columns = _columns(shopper)
     return page(
         request,
@@ -88,12 +90,12 @@ def _example(state: StoreState) -> str:
     return example.external_id if example else ""
 
 
-def _ask(engine: str) -> Ask:
+def _ask(engine: str) -> ListRequest:
     """Without filling or rules, so that a list is the engine's own work."""
-    return Ask(engine, LENGTH, repeats=engine == REPEATING, fill=False, rules=False)
+    return ListRequest(engine, LENGTH, repeats=engine == REPEATING, fill=False, rules=False)
 
 
-def _columns(shopper: Shopper) -> list[Column]:
+def _columns(shopper: ShopperContext) -> list[Column]:
     lists = {name: recommend(shopper, _ask(name)).items for name in ENGINES}
     votes = Counter(item.pk for items in lists.values() for item in items)
     columns = [
@@ -105,7 +107,9 @@ def _columns(shopper: Shopper) -> list[Column]:
     return sorted(columns, key=lambda column: not column.results)
 
 
-def _results(shopper: Shopper, engine: str, items: list[Item], votes: Counter[int]) -> list[Result]:
+def _results(
+    shopper: ShopperContext, engine: str, items: list[Item], votes: Counter[int]
+) -> list[Result]:
     """An item's own `rating` may be another engine's, so the ratings are asked for again."""
     ratings, sources = predict(shopper, shopper.state.shelf.find(item.pk for item in items), engine)
     figures = [
@@ -118,13 +122,13 @@ def _results(shopper: Shopper, engine: str, items: list[Item], votes: Counter[in
     ]
 
 
-def _silence(shopper: Shopper, engine: str) -> str:
+def _silence(shopper: ShopperContext, engine: str) -> str:
     if (build := shopper.state.builds.get(engine)) is None:
         return "Not built yet."
     return build.unsuited or "It has no evidence for this shopper."
 
 
-def _recent(shopper: Shopper) -> list[str]:
+def _recent(shopper: ShopperContext) -> list[str]:
     history = shopper.history
     liked = history.product[np.flatnonzero(history.interest(shopper.state.store.scale) > 0.5)]
     places = [place for place in dict.fromkeys(liked[::-1].tolist()) if place >= 0]
@@ -132,7 +136,7 @@ def _recent(shopper: Shopper) -> list[str]:
 
 
 def _opened(
-    shopper: Shopper, customer: Customer | None, columns: list[Column], asked: QueryDict
+    shopper: ShopperContext, customer: Customer | None, columns: list[Column], asked: QueryDict
 ) -> Opened | None:
     """The result that was asked for, else the first of a paper's engine that has a picture."""
     firsts = {column.engine: column.results[0].product_id for column in columns if column.results}
@@ -144,7 +148,7 @@ def _opened(
 
 
 def _evidence(
-    shopper: Shopper, customer: Customer | None, engine: str, product_id: str
+    shopper: ShopperContext, customer: Customer | None, engine: str, product_id: str
 ) -> Opened | None:
     shelf = shopper.state.shelf
     model = shopper.state.model(engine) if engine in ENGINES else None

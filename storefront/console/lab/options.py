@@ -13,7 +13,7 @@ from storefront.console.lab.forms import OptionsForm
 from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue
 from storefront.serving.models import Build, EngineOptions
-from storefront.serving.state import StoreState
+from storefront.serving.runtime.state import StoreState
 
 
 @dataclass(frozen=True)

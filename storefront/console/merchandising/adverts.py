@@ -15,7 +15,7 @@ from storefront.console.merchandising.editing import Sheet, form_field, row_of
 from storefront.console.pickers import StoreForm
 from storefront.jobs.queue import enqueue
 from storefront.serving.models.rules import Segment, today
-from storefront.serving.state import StoreState
+from storefront.serving.runtime.state import StoreState
 
 MAX_CREATIVES = 10
 LIVE = "running", "booked"

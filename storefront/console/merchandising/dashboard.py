@@ -16,7 +16,7 @@ from storefront.console.merchandising.charts import Chart, stacked
 from storefront.console.merchandising.editing import PLACEMENT_TITLES, latest_job
 from storefront.jobs.queue import enqueue
 from storefront.serving.models.rules import today
-from storefront.serving.state import StoreState
+from storefront.serving.runtime.state import StoreState
 
 MEASURES = {
     "showings": "Showings",

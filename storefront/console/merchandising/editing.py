@@ -18,8 +18,8 @@ from storefront.console import pickers
 from storefront.console.frame import View, page, store_view
 from storefront.jobs.models import Job
 from storefront.serving.models.rules import Segment
-from storefront.serving.placements import KINDS
-from storefront.serving.state import StoreState
+from storefront.serving.pipeline.placements import KINDS
+from storefront.serving.runtime.state import StoreState
 
 PLACEMENT_TITLES = {name: kind.title for name, kind in KINDS.items()} | {
     "advert": "Adverts",

@@ -14,8 +14,8 @@ from storefront.campaigns.models.proof import HIDDEN, NO_PLAN
 from storefront.campaigns.proof.experiments import Result, is_final, results
 from storefront.console.frame import page, store_view
 from storefront.console.merchandising.editing import PLACEMENT_TITLES, Sheet, row_of
-from storefront.serving.placements import KINDS
-from storefront.serving.state import StoreState
+from storefront.serving.pipeline.placements import KINDS
+from storefront.serving.runtime.state import StoreState
 
 SETTINGS = {
     "": "The placement as it is",

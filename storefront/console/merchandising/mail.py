@@ -18,7 +18,7 @@ from storefront.console.frame import page, store_view
 from storefront.console.merchandising.editing import Sheet, latest_job, row_of
 from storefront.console.pickers import CustomerField, StoreForm
 from storefront.importing.spreadsheets import write_csv
-from storefront.serving.state import StoreState, store_state
+from storefront.serving.runtime.state import StoreState, store_state
 
 PAGE = 25
 

@@ -12,8 +12,8 @@ from storefront.console.frame import page, store_view
 from storefront.console.merchandising.editing import Sheet, edit
 from storefront.serving.models import Placement
 from storefront.serving.models.rules import today
-from storefront.serving.placements import KINDS, placement_settings
-from storefront.serving.state import StoreState
+from storefront.serving.pipeline.placements import KINDS, placement_settings
+from storefront.serving.runtime.state import StoreState
 
 
 class PlacementForm(Sheet):

@@ -14,7 +14,7 @@ from storefront.console.frame import page, store_view
 from storefront.console.merchandising.editing import PLACEMENT_TITLES, Sheet, latest_job, row_of
 from storefront.console.pickers import ProductsField
 from storefront.serving.models.rules import today
-from storefront.serving.state import StoreState
+from storefront.serving.runtime.state import StoreState
 
 MAX_PRODUCTS = 300
 MAX_SHOWINGS = 2_000_000_000

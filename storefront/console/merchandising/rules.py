@@ -16,13 +16,13 @@ from storefront.console.pickers import (
     ProductsField,
     StoreForm,
 )
-from storefront.serving.ask import Ask, Item
-from storefront.serving.asking import recommend
 from storefront.serving.models.rules import Rule, Segment
-from storefront.serving.placements import KINDS, placement_ask
-from storefront.serving.rules import Steering, ready, steer, trying
-from storefront.serving.shopper import gather
-from storefront.serving.state import StoreState
+from storefront.serving.pipeline.placements import KINDS, placement_ask
+from storefront.serving.pipeline.recommend import recommend
+from storefront.serving.pipeline.request import Item, ListRequest
+from storefront.serving.pipeline.rules import RuleEffects, match_rules, ready, trying
+from storefront.serving.pipeline.shopper import load_context
+from storefront.serving.runtime.state import StoreState
 
 ACTIONS = {
     "pin": "Pin: put them first",
@@ -126,18 +126,18 @@ def _preview(state: StoreState, scene: SceneForm) -> dict[str, Any]:
     if (ask := _ask(state, given)) is None:
         return {"problem": "This placement is switched off."}
     customer = given["customer"].external_id if given["customer"] else ""
-    shopper = gather(state, customer, basket=[product.pk for product in given["basket"]])
+    shopper = load_context(state, customer, basket=[product.pk for product in given["basket"]])
     before = recommend(shopper, replace(ask, rules=False)).items
     after = recommend(shopper, ask).items
-    steering = steer(shopper, ask)
+    effects = match_rules(shopper, ask)
     return {
-        "before": [(item, _removed_by(state, steering, item)) for item in before],
+        "before": [(item, _removed_by(state, effects, item)) for item in before],
         "after": after,
         "asked": (shopper, ask),
     }
 
 
-def _ask(state: StoreState, given: dict[str, Any]) -> Ask | None:
+def _ask(state: StoreState, given: dict[str, Any]) -> ListRequest | None:
     name = given["placement"] or "for-you"
     parts: dict[str, Any] = {"shown": False}
     if given["category"]:
@@ -149,10 +149,10 @@ def _ask(state: StoreState, given: dict[str, Any]) -> Ask | None:
     return placement_ask(state, name, **parts)
 
 
-def _removed_by(state: StoreState, steering: Steering, item: Item) -> str:
+def _removed_by(state: StoreState, effects: RuleEffects, item: Item) -> str:
     place = state.shelf.find([item.pk])[0]
-    blocks = [effect.rule for effect in steering.block if place in effect.places]
-    limits = [effect.rule for effect in steering.restrict if place not in effect.places]
+    blocks = [effect.rule for effect in effects.block if place in effect.places]
+    limits = [effect.rule for effect in effects.restrict if place not in effect.places]
     return next(iter(blocks + limits), "")
 
 

@@ -13,8 +13,8 @@ from storefront.console.frame import page, store_view
 from storefront.jobs import queue
 from storefront.jobs.models import Job
 from storefront.jobs.priority import is_stalled, waits_for
-from storefront.serving.state import StoreState
-from storefront.serving.upkeep import REBUILD_PERIOD
+from storefront.serving.runtime.state import StoreState
+from storefront.serving.training.upkeep import REBUILD_PERIOD
 
 ROWS = 20
 

@@ -12,15 +12,15 @@ from recommender.query import Query
 from recommender.scores import ReasonType
 from storefront.console.queries.forms import QueryForm
 from storefront.console.queries.grounds import Grounds, name_paths, peer_group
-from storefront.serving import reverse
-from storefront.serving.ask import Ask, Item
-from storefront.serving.asking import recommend
-from storefront.serving.context import scopes
-from storefront.serving.rules import steer
-from storefront.serving.selection import Selection
-from storefront.serving.shopper import Shopper, gather
-from storefront.serving.sources import engine_query
-from storefront.serving.state import Model
+from storefront.serving.pipeline import reverse
+from storefront.serving.pipeline.candidates import engine_query
+from storefront.serving.pipeline.recommend import recommend
+from storefront.serving.pipeline.request import Item, ListRequest
+from storefront.serving.pipeline.rules import match_rules
+from storefront.serving.pipeline.scopes import scopes
+from storefront.serving.pipeline.selection import Selection
+from storefront.serving.pipeline.shopper import ShopperContext, load_context
+from storefront.serving.runtime.state import Model
 
 ASSOCIATION = frozenset(ReasonType) - {ReasonType.POPULAR, ReasonType.NEW, ReasonType.WELL_RATED}
 
@@ -40,7 +40,7 @@ class Result:
 def answer(form: QueryForm) -> Result:
     values = form.cleaned_data
     customer, keywords, chosen = values["customer"], values.get("keywords", ""), form.chosen
-    shopper = gather(form.state, customer.external_id if customer else "")
+    shopper = load_context(form.state, customer.external_id if customer else "")
     common = {
         "engine": values["engine"],
         "top": values["length"],
@@ -50,15 +50,15 @@ def answer(form: QueryForm) -> Result:
     }
     match values["query"]:
         case "promotions":
-            ask = Ask(among=chosen, repeats=values["repeats"], **common)
+            ask = ListRequest(among=chosen, repeats=values["repeats"], **common)
             result = _products(f"Promotions for {customer}", shopper, ask)
             return replace(result, persona=customer.persona if customer.simulated else "")
         case "search":
-            ask = Ask(keywords=keywords, repeats=values["repeats"], **common)
+            ask = ListRequest(keywords=keywords, repeats=values["repeats"], **common)
             return _products(f"Products for “{keywords}”", shopper, ask)
         case "associated":
-            ask = Ask(along_with=chosen or (), only=ASSOCIATION, fill=False, **common)
-            return _products(f"Associated with {_named(form)}", gather(form.state), ask)
+            ask = ListRequest(along_with=chosen or (), only=ASSOCIATION, fill=False, **common)
+            return _products(f"Associated with {_named(form)}", load_context(form.state), ask)
         case "customers":
             return _audience(f"Customers for {_named(form)}", form, chosen or [], "")
         case "keyword-customers":
@@ -73,7 +73,7 @@ def _named(form: QueryForm) -> str:
     return " and ".join(shelf.names[place] for place in shelf.find(chosen))
 
 
-def _products(title: str, shopper: Shopper, ask: Ask) -> Result:
+def _products(title: str, shopper: ShopperContext, ask: ListRequest) -> Result:
     found = recommend(shopper, ask)
     rows = [(item, Grounds(item.reason)) for item in found.items]
     result = Result(title, rows, customer_id=shopper.customer_id)
@@ -84,10 +84,10 @@ def _products(title: str, shopper: Shopper, ask: Ask) -> Result:
     return result
 
 
-def _explain(result: Result, model: Model, shopper: Shopper, ask: Ask) -> None:
+def _explain(result: Result, model: Model, shopper: ShopperContext, ask: ListRequest) -> None:
     """Puts to the engine the same question that each row came from: peers depend on it."""
     engine, frame = model.engine, model.frame
-    limit = Selection.start(shopper, ask, steer(shopper, ask), NO_INTS, NO_INTS).limit
+    limit = Selection.start(shopper, ask, match_rules(shopper, ask), NO_INTS, NO_INTS).limit
     where = [scope.candidates for scope in scopes(shopper, ask, limit)]
     own = [
         (int(frame.shelf.find([item.pk])[0]), item.reason_type, grounds)
@@ -147,7 +147,7 @@ def _explain_audience(result: Result, model: Model, products: Ints) -> None:
     name_paths(frame, (grounds for _, grounds in result.customers))
 
 
-def _related(title: str, shopper: Shopper, engine: str, length: int) -> Result:
+def _related(title: str, shopper: ShopperContext, engine: str, length: int) -> Result:
     result = Result(title)
     for match in reverse.related_customers(shopper, engine, length):
         grounds, model = Grounds(), shopper.state.model(match.engine)

@@ -19,7 +19,7 @@ from storefront.console.pickers import (
     StoreForm,
 )
 from storefront.console.queries.lists import ALL, Marked, shortlists
-from storefront.serving.state import StoreState
+from storefront.serving.runtime.state import StoreState
 
 MAX_ROWS = 100
 MAX_ASSOCIATED = 200

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from recommender.engines.horting.evidence import HortingPaths, Path, Step
 from recommender.engines.peers.evidence import BranchEvidence, ClusterEvidence
 from storefront.customers.models import Customer
-from storefront.serving.state import Frame
+from storefront.serving.runtime.state import LoadedSnapshot
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Grounds:
     arc: Step | None = None
 
 
-def name_paths(frame: Frame, rows: Iterable[Grounds]) -> None:
+def name_paths(frame: LoadedSnapshot, rows: Iterable[Grounds]) -> None:
     """Reads the customers afresh. A path through one who was erased or opted out is not shown."""
     found = [(row, path) for row in rows if row.paths for path in row.paths.paths]
     pks = frame.keys.customer_pks
@@ -38,7 +38,7 @@ def name_paths(frame: Frame, rows: Iterable[Grounds]) -> None:
             row.named.append(NamedPath(path, list(steps)))
 
 
-def peer_group(frame: Frame, evidence: object) -> tuple[str, list[str]] | None:
+def peer_group(frame: LoadedSnapshot, evidence: object) -> tuple[str, list[str]] | None:
     """A sentence on where the peers come from, and the products or words that it leads up to."""
     if isinstance(evidence, ClusterEvidence) and evidence.clusters:
         cluster = evidence.clusters[0]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recommender.arrays import NO_INTS, Ints, ints, row, top
-from storefront.serving.state import StoreState
+from storefront.serving.runtime.state import StoreState
 
 ALL = "|all"  # no id holds a bar
 MAX_LISTS = 24

@@ -5,7 +5,7 @@ from storefront.console.frame import is_htmx, page, store_view
 from storefront.console.queries.answers import answer
 from storefront.console.queries.forms import Figure2Form, Figure3Form, QueryForm
 from storefront.customers.models import Customer
-from storefront.serving.state import StoreState
+from storefront.serving.runtime.state import StoreState
 
 
 @store_view

@@ -6,7 +6,7 @@ from django.utils.safestring import SafeString
 
 from recommender.data.events import PURCHASE
 from storefront.catalogue.models import Store
-from storefront.serving.state import store_state
+from storefront.serving.runtime.state import store_state
 from storefront.shop.aisles import Aisle
 from storefront.shop.frame import shop_view
 from storefront.shop.front import Front
@@ -76,7 +76,7 @@ def _opening_strip(page: Page, interests: list[Aisle]) -> SafeString:
 def _personal_strips(page: Page) -> list[SafeString]:
     history, viewed = page.visit.shopper.history, page.latest_views()
     bought = history.product[history.kind == PURCHASE]
-    staples = page.state.shelf.pks[bought[page.front.renown.rebought[bought]]].tolist()
+    staples = page.state.shelf.pks[bought[page.front.stats.rebought[bought]]].tolist()
     again = page.placement("buy-again", among=staples) if staples else SafeString()
     recent = page.recently_viewed()
     welcome = history.product[history.interest(page.state.store.scale) > 0]

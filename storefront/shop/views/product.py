@@ -5,7 +5,7 @@ import re
 from django.forms.utils import pretty_name
 from django.http import Http404, HttpRequest, HttpResponse
 
-from storefront.serving.shown import log_click
+from storefront.serving.pipeline.impressions import log_click
 from storefront.shop.frame import shop_view, state_or_404
 from storefront.shop.front import Front
 from storefront.shop.page import Page
@@ -46,7 +46,7 @@ def product(visit: Visit, product_id: str) -> HttpResponse:
         page.placement("for-you"),
         page.recently_viewed(),
     ]
-    raters = int(front.renown.raters[ware.place])
+    raters = int(front.stats.raters[ware.place])
     return page.render(
         "product.html",
         ware=ware,

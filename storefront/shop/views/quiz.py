@@ -37,8 +37,8 @@ def ratings(visit: Visit) -> HttpResponse:
     """Each interest takes its turn. The list stays put while they rate."""
     page, front = Page(visit), visit.front
     shelves = [front.aisles.products(aisle) for aisle in interests_of(visit)]
-    leaders = [front.renown.best_known(places, TO_RATE).tolist() for places in shelves]
-    overall = front.renown.best_known(front.offered, TO_RATE).tolist()
+    leaders = [front.stats.best_known(places, TO_RATE).tolist() for places in shelves]
+    overall = front.stats.best_known(front.offered, TO_RATE).tolist()
     in_turn = dict.fromkeys(chain(*zip_longest(*leaders), overall))
     places = [place for place in in_turn if place is not None][:TO_RATE]
     grid = page.cards.grid(page.place(front.wares.at(places)))

@@ -8,7 +8,7 @@ from storefront.catalogue.ids import clean_id
 from storefront.catalogue.models import Store
 from storefront.config.commands import IraCommand
 from storefront.importing.spreadsheets import write_csv
-from storefront.serving.state import store_state
+from storefront.serving.runtime.state import store_state
 
 
 class Command(IraCommand):

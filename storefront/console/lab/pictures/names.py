@@ -2,14 +2,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from storefront.customers.models import Customer
-from storefront.serving.state import Frame
+from storefront.serving.runtime.state import LoadedSnapshot
 
 
 @dataclass(frozen=True)
 class Names:
     """Words for the numbers in an engine's evidence."""
 
-    frame: Frame
+    frame: LoadedSnapshot
     shopper: str
     suggested: int  # the product being explained
 

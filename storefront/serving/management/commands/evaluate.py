@@ -7,7 +7,7 @@ from rich.table import Column, Table
 
 from storefront.catalogue.models import Store
 from storefront.config.commands import IraCommand, progress
-from storefront.serving.evaluating import SITUATIONS, evaluate, ranked, rated
+from storefront.serving.training.evaluation import SITUATIONS, evaluate, ranked, rated
 
 MEASURES = {
     "ndcg": ("NDCG@10", "{0[0]:.3f} ± {0[1]:.3f}"),

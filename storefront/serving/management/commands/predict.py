@@ -13,9 +13,9 @@ from storefront.catalogue.models import Store
 from storefront.config.commands import IraCommand
 from storefront.importing.spreadsheets import write_csv
 from storefront.importing.tables import read_records
-from storefront.serving.predicting import predict
-from storefront.serving.shopper import gather
-from storefront.serving.state import store_state
+from storefront.serving.pipeline.predictions import predict
+from storefront.serving.pipeline.shopper import load_context
+from storefront.serving.runtime.state import store_state
 
 PAIR = "customer_id", "product_id"
 
@@ -40,7 +40,7 @@ class Command(IraCommand):
         answers = {}
         for customer, products in wanted.items():
             places = ints([state.shelf.places.get(product, -1) for product in products])
-            ratings, engines = predict(gather(state, customer), places, options["engine"])
+            ratings, engines = predict(load_context(state, customer), places, options["engine"])
             for product, rating, engine in zip(products, ratings.tolist(), engines, strict=True):
                 answers[customer, product] = round(rating, 4), engine
         rows = ((customer, product, *answers[customer, product]) for customer, product in pairs)

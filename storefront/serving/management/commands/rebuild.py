@@ -4,8 +4,8 @@ from typing import Any
 from recommender.registry import ENGINES
 from storefront.catalogue.models import Store
 from storefront.config.commands import IraCommand, progress
-from storefront.serving.rebuild import build_engine, build_order, prune, take_snapshot
 from storefront.serving.tasks import queue_prestoring
+from storefront.serving.training.rebuild import build_engine, build_order, prune, take_snapshot
 
 
 class Command(IraCommand):

@@ -10,10 +10,10 @@ from storefront.catalogue.models import Store
 from storefront.config.commands import IraCommand, progress
 from storefront.importing.spreadsheets import write_csv
 from storefront.importing.tables import read_records
-from storefront.serving.ask import Ask
-from storefront.serving.asking import check, recommend
-from storefront.serving.shopper import gather
-from storefront.serving.state import StoreState, store_state
+from storefront.serving.pipeline.recommend import check, recommend
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.shopper import load_context
+from storefront.serving.runtime.state import StoreState, store_state
 
 HEADER = "request_id", "rank", "product_id", "score", "engine", "reason"
 
@@ -39,7 +39,9 @@ class Command(IraCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         state = store_state(Store.named(options["store"]).slug)
-        ask = Ask(options["engine"], options["top"], repeats=options["repeats"], project=False)
+        ask = ListRequest(
+            options["engine"], options["top"], repeats=options["repeats"], project=False
+        )
         check(ask)
         if options["requests"]:
             records = read_records(options["requests"], required=("request_id",))
@@ -64,8 +66,8 @@ def _parse(state: StoreState, record: dict[str, str]) -> tuple[str, dict[str, An
 
 
 def _rows(
-    state: StoreState, ask: Ask, requests: list[tuple[str, dict[str, Any]]]
+    state: StoreState, ask: ListRequest, requests: list[tuple[str, dict[str, Any]]]
 ) -> Iterator[tuple[object, ...]]:
     for request_id, who in requests:
-        for rank, item in enumerate(recommend(gather(state, **who), ask).items, 1):
+        for rank, item in enumerate(recommend(load_context(state, **who), ask).items, 1):
             yield request_id, rank, item.product_id, round(item.score, 5), item.engine, item.reason

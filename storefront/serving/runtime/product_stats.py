@@ -6,14 +6,14 @@ import numpy as np
 
 from recommender.arrays import Floats, Ints, Mask, top
 from recommender.engines.best_sellers import BestSellers
-from storefront.serving.state import StoreState
+from storefront.serving.runtime.state import StoreState
 
 PRIOR_RATINGS = 5
 REBOUGHT_SHARE = 0.05
 
 
 @dataclass(frozen=True)
-class Renown:
+class ProductStats:
     """By shelf place."""
 
     popularity: Floats  # purchases and ratings
@@ -26,15 +26,15 @@ class Renown:
         return places[top(self.popularity[places], count)]
 
 
-def read_renown(state: StoreState) -> Renown:
+def product_stats(state: StoreState) -> ProductStats:
     size, model = len(state.shelf), state.model("best-sellers")
     if model is None or not isinstance(model.engine, BestSellers):
         none = np.zeros(size, int)
-        return Renown(none, none, np.full(size, np.nan), none, none > 0)
+        return ProductStats(none, none, np.full(size, np.nan), none, none > 0)
     totals, numbers = model.engine.totals, model.frame.to_data[:-1]
     raters, total = totals.raters[numbers], totals.rating_sum[numbers]
     overall = total.sum() / max(raters.sum(), 1)
-    return Renown(
+    return ProductStats(
         raters + totals.purchases[numbers],
         raters,
         np.divide(total, raters, out=np.full(size, np.nan), where=raters > 0),

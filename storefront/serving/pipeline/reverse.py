@@ -8,10 +8,10 @@ import numpy as np
 
 from recommender.arrays import NO_INTS, Floats, Ints, top
 from storefront.customers.models import Customer
-from storefront.serving.ask import Ask
-from storefront.serving.asking import check
-from storefront.serving.shopper import Shopper
-from storefront.serving.state import Model, StoreState
+from storefront.serving.pipeline.recommend import check
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.shopper import ShopperContext
+from storefront.serving.runtime.state import Model, StoreState
 
 BATCH = 2_000
 
@@ -33,7 +33,7 @@ def audience(
     threshold: float | None = None,
 ) -> list[Match]:
     """The customers whom these products, or the best matches of the keywords, suit best."""
-    check(Ask(engine, threshold=threshold))
+    check(ListRequest(engine, threshold=threshold))
     places = state.shelf.find(products)
     if keywords:
         tiers = state.shelf.words.matching(state.shelf.words.known(keywords))
@@ -48,8 +48,10 @@ def audience(
     return []
 
 
-def related_customers(shopper: Shopper, engine: str = "auto", length: int = 10) -> list[Match]:
-    check(Ask(engine, length))
+def related_customers(
+    shopper: ShopperContext, engine: str = "auto", length: int = 10
+) -> list[Match]:
+    check(ListRequest(engine, length))
     for model in shopper.state.models(engine):
         query = shopper.query(model.frame)
         customers, values = model.engine.related(query) or (NO_INTS, NO_INTS)

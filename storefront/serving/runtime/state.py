@@ -15,10 +15,10 @@ from recommender.engines.base import Engine
 from recommender.registry import ENGINES
 from recommender.storage import UnreadableError
 from storefront.catalogue.models import Store
-from storefront.catalogue.shelf import Shelf
 from storefront.jobs.queue import enqueue
 from storefront.serving import snapshots, statements
 from storefront.serving.models import Build
+from storefront.serving.runtime.catalogue import CatalogueIndex
 from storefront.serving.snapshots import Keys
 
 Held = TypeVar("Held")
@@ -26,12 +26,12 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class LoadedSnapshot:
     """A snapshot's data beside the live catalogue. Both maps end in -1, so -1 maps to itself."""
 
     data: Dataset
     keys: Keys
-    shelf: Shelf
+    shelf: CatalogueIndex
 
     @cached_property
     def to_data(self) -> Ints:
@@ -57,17 +57,17 @@ class Frame:
 @dataclass(frozen=True)
 class Model:
     engine: Engine
-    frame: Frame
+    frame: LoadedSnapshot
     build: Build
 
 
 @dataclass
 class StoreState:
     store: Store
-    shelf: Shelf
+    shelf: CatalogueIndex
     builds: dict[str, Build]  # each engine's newest
     _parts: dict[tuple[str, str], Any] = field(default_factory=dict)  # mapped files
-    _frames: dict[int, Frame] = field(default_factory=dict)
+    _frames: dict[int, LoadedSnapshot] = field(default_factory=dict)
     _models: dict[str, Model | None] = field(default_factory=dict)
     _held: dict[object, object] = field(default_factory=dict)
 
@@ -89,7 +89,7 @@ class StoreState:
         return [model for model in map(self.model, chain) if model]
 
     @cached_property
-    def frame(self) -> Frame | None:
+    def frame(self) -> LoadedSnapshot | None:
         return next((model.frame for model in self.models("auto")), None)
 
     @cached_property
@@ -108,7 +108,7 @@ class StoreState:
             log.exception("%s is unreadable and will be rebuilt", build)
             enqueue("rebuild", self.store.slug)
             return None
-        frame = self._frames.setdefault(build.snapshot_id, Frame(data, keys, self.shelf))
+        frame = self._frames.setdefault(build.snapshot_id, LoadedSnapshot(data, keys, self.shelf))
         return Model(engine, frame, build)
 
     def _part(self, folder: str, part: str, kind: type[Held], data: Dataset | None = None) -> Held:
@@ -143,7 +143,7 @@ def current_builds(store: Store) -> dict[str, Build]:
 
 def _read(store: Store, old: StoreState | None) -> StoreState:
     same_catalogue = old and old.store.catalogue_revision == store.catalogue_revision
-    shelf = old.shelf if old and same_catalogue else Shelf.read(store.pk)
+    shelf = old.shelf if old and same_catalogue else CatalogueIndex.read(store.pk)
     builds = current_builds(store)
     wanted = {
         (build.snapshot.folder, part)

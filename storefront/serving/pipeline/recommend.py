@@ -12,23 +12,23 @@ from recommender.arrays import NO_INTS, Ints, ints
 from recommender.query import Query
 from recommender.registry import ENGINES
 from recommender.scores import ReasonType
-from storefront.serving import rotation
-from storefront.serving.ask import MAX_RESULTS, Answer, Ask, Item
-from storefront.serving.context import Scope, scopes
-from storefront.serving.placements import placement_settings
-from storefront.serving.predicting import predict
-from storefront.serving.reasons import Reasons
-from storefront.serving.rules import Effect, steer
-from storefront.serving.selection import Pick, Selection
-from storefront.serving.shopper import Shopper
-from storefront.serving.shown import log_shown
-from storefront.serving.sources import Source, prestored, sources
+from storefront.serving.pipeline import frequency_cap
+from storefront.serving.pipeline.candidates import Source, prestored, sources
+from storefront.serving.pipeline.impressions import log_impression
+from storefront.serving.pipeline.placements import placement_settings
+from storefront.serving.pipeline.predictions import predict
+from storefront.serving.pipeline.reasons import Reasons
+from storefront.serving.pipeline.request import MAX_RESULTS, Answer, Item, ListRequest
+from storefront.serving.pipeline.rules import Effect, match_rules
+from storefront.serving.pipeline.scopes import Scope, scopes
+from storefront.serving.pipeline.selection import Pick, Selection
+from storefront.serving.pipeline.shopper import ShopperContext
 
 REASON_TYPES = list(ReasonType)
 
 
-def recommend(shopper: Shopper, ask: Ask) -> Answer:
-    """Works from what `gather` read and the process holds. Raises `ValidationError` by field."""
+def recommend(shopper: ShopperContext, ask: ListRequest) -> Answer:
+    """Works from what `load_context` read and the process holds. Raises `ValidationError` by field."""
     started = time.perf_counter()
     check(ask)
     shelf = shopper.state.shelf
@@ -39,9 +39,9 @@ def recommend(shopper: Shopper, ask: Ask) -> Answer:
         # What they viewed in this visit may still be similar to the product in front of them.
         unviewed = replace(own, viewed=NO_INTS)
         excluded = np.concatenate([unviewed.excluded, live.excluded])
-    steering = steer(shopper, ask)
-    selection = Selection.start(shopper, ask, steering, excluded, _resting(shopper, ask))
-    for effect in [*steering.pin, *(Effect("", shelf.find([pk])) for pk in ask.pins)]:
+    effects = match_rules(shopper, ask)
+    selection = Selection.start(shopper, ask, effects, excluded, _resting(shopper, ask))
+    for effect in [*effects.pin, *(Effect("", shelf.find([pk])) for pk in ask.pins)]:
         selection.pin(effect)
     where = list(scopes(shopper, ask, selection.limit))
     stored = prestored(shopper, ask) if selection.limit is None else None
@@ -54,13 +54,13 @@ def recommend(shopper: Shopper, ask: Ask) -> Answer:
         selection.take(source.score(scope.candidates), source.engine, scope)
     picks = _projected(shopper, selection.finished()) if ask.project else selection.finished()
     items = _items(shopper, picks, own if live is own else None)
-    key = log_shown(shopper, ask, items) if ask.shown else ""
+    key = log_impression(shopper, ask, items) if ask.shown else ""
     return Answer(
         key, items, _reached(shopper, where, items), from_store, time.perf_counter() - started
     )
 
 
-def check(ask: Ask) -> None:
+def check(ask: ListRequest) -> None:
     if ask.engine not in ENGINES:
         names = ", ".join(ENGINES)
         raise ValidationError({"engine": f"There is no engine {ask.engine!r}. Engines: {names}."})
@@ -83,14 +83,14 @@ def _search_order(
     yield from ((source, scope) for scope in where for source in others)
 
 
-def _resting(shopper: Shopper, ask: Ask) -> Ints:
+def _resting(shopper: ShopperContext, ask: ListRequest) -> Ints:
     if not ask.shown or not shopper.shown_before:
         return NO_INTS
     placement = placement_settings(shopper.state, ask.placement)
-    return shopper.state.shelf.find(rotation.resting(shopper.shown_before, placement))
+    return shopper.state.shelf.find(frequency_cap.resting(shopper.shown_before, placement))
 
 
-def _projected(shopper: Shopper, picks: list[Pick]) -> list[Pick]:
+def _projected(shopper: ShopperContext, picks: list[Pick]) -> list[Pick]:
     unrated = [pick.place for pick in picks if math.isnan(pick.rating)]
     if not (unrated and shopper.state.rated and len(shopper.history.ratings[0])):
         return picks
@@ -98,7 +98,7 @@ def _projected(shopper: Shopper, picks: list[Pick]) -> list[Pick]:
     return [pick._replace(rating=ratings.get(pick.place, pick.rating)) for pick in picks]
 
 
-def _items(shopper: Shopper, picks: list[Pick], own: Query | None) -> list[Item]:
+def _items(shopper: ShopperContext, picks: list[Pick], own: Query | None) -> list[Item]:
     shelf = shopper.state.shelf
     reason = Reasons(shelf.names, own).worded
     return [
@@ -118,7 +118,7 @@ def _items(shopper: Shopper, picks: list[Pick], own: Query | None) -> list[Item]
     ]
 
 
-def _reached(shopper: Shopper, where: list[Scope], items: list[Item]) -> list[list[str]]:
+def _reached(shopper: ShopperContext, where: list[Scope], items: list[Item]) -> list[list[str]]:
     paths = shopper.state.shelf.lattice.paths
     furthest = max((item.level for item in items), default=0)
     return [[paths[category] for category in scope.categories] for scope in where[: furthest + 1]]

@@ -12,16 +12,17 @@ from django.utils.functional import cached_property
 from recommender.arrays import NO_INTS, Ints, floats, ints, positions, row
 from recommender.data.events import BASKET, NO_HISTORY, PURCHASE, VIEW, History
 from recommender.query import Query
-from storefront.serving import rotation, statements
-from storefront.serving.reading import ages
-from storefront.serving.state import Frame, StoreState
+from storefront.serving import statements
+from storefront.serving.pipeline import frequency_cap
+from storefront.serving.runtime.state import LoadedSnapshot, StoreState
 from storefront.serving.statements import CUSTOMER, EVENT, SHOWN, Row
+from storefront.serving.training.reading import ages
 
 CONTEXT_PRODUCTS = 6
 
 
 @dataclass
-class Shopper:
+class ShopperContext:
     """Products are shelf places."""
 
     state: StoreState
@@ -38,8 +39,8 @@ class Shopper:
     visit_history: History = NO_HISTORY
     stored_history: History | None = None  # None while the snapshot holds all of it
     has_guest_events: bool = False  # this visit has events that are not the customer's yet
-    shown_before: list[rotation.Showing] = field(default_factory=list)
-    _queries: dict[Frame, Query] = field(default_factory=dict)
+    shown_before: list[frequency_cap.Showing] = field(default_factory=list)
+    _queries: dict[LoadedSnapshot, Query] = field(default_factory=dict)
 
     @cached_property
     def demographics(self) -> dict[str, Any]:
@@ -67,7 +68,7 @@ class Shopper:
         most = max(shared.values(), default=0)
         return sorted(category for category, count in shared.items() if 2 * count > most)
 
-    def query(self, frame: Frame) -> Query:
+    def query(self, frame: LoadedSnapshot) -> Query:
         """The shopper, in the numbers of one snapshot."""
         if frame not in self._queries:
             customer = frame.customer(self.customer_pk) if self.personalised else -1
@@ -88,22 +89,22 @@ class Shopper:
         return self._queries[frame]
 
 
-def gather(
+def load_context(
     state: StoreState,
     customer_id: str = "",
     visit: str = "",
     viewed: Sequence[int] = (),
     basket: Sequence[int] | None = None,
     rotate: bool = False,
-) -> Shopper:
+) -> ShopperContext:
     """At most two statements. Products are primary keys; `viewed` follows the visit's own views.
 
     With no basket given, it is what the visit put in its basket and has not bought.
     `rotate` also reads what earlier visits were shown.
     """
     shelf, frame = state.shelf, state.frame
-    shopper = Shopper(state, visit, customer_id, basket=shelf.find(basket or ()))
-    between = rotation.period(visit) if rotate and customer_id else None
+    shopper = ShopperContext(state, visit, customer_id, basket=shelf.find(basket or ()))
+    between = frequency_cap.period(visit) if rotate and customer_id else None
     rows = statements.shopper(state.store.pk, customer_id, visit, between)
     if found := next((r for r in rows if r[0] == CUSTOMER), None):
         _, key, _, shopper.revision, personalised, _, _, demographics, folder, _, scores = found
@@ -114,7 +115,9 @@ def gather(
         shopper.prestored = (folder, scores) if folder else None
         shopper.snapshot_row = frame.customer(key) if frame else -1
     pk = shopper.customer_pk
-    shopper.shown_before = [rotation.Showing(r[7], r[8], r[2], r[9]) for r in rows if r[0] == SHOWN]
+    shopper.shown_before = [
+        frequency_cap.Showing(r[7], r[8], r[2], r[9]) for r in rows if r[0] == SHOWN
+    ]
     in_visit = [r for r in rows if r[0] == EVENT and (not customer_id or r[6] in (None, pk))]
     as_guest = [r[1:6] for r in in_visit if pk is None or r[6] is None]
     events = shopper.visit_history = _history(state, [r[1:6] for r in in_visit])
@@ -138,7 +141,7 @@ def gather(
     return shopper
 
 
-def _is_current(frame: Frame, customer: int, revision: int) -> bool:
+def _is_current(frame: LoadedSnapshot, customer: int, revision: int) -> bool:
     return customer >= 0 and bool(frame.keys.customer_revisions.item(customer) == revision)
 
 

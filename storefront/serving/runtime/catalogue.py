@@ -19,7 +19,7 @@ from storefront.catalogue.models import OFFERED, Alias, Category, Product, paren
 
 
 @dataclass(frozen=True)
-class Shelf:
+class CatalogueIndex:
     store_id: int
     pks: Ints  # sorted
     ids: list[str]

@@ -8,12 +8,12 @@ import numpy as np
 
 from recommender.arrays import Floats, Ints, Mask, distinct, top
 from recommender.scores import ReasonType, Scores
-from storefront.serving.ask import Ask
-from storefront.serving.context import Scope, within
-from storefront.serving.predicting import predict
-from storefront.serving.rules import Effect, Steering
-from storefront.serving.shopper import Shopper
-from storefront.serving.sources import CATALOGUE
+from storefront.serving.pipeline.candidates import CATALOGUE
+from storefront.serving.pipeline.predictions import predict
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.rules import Effect, RuleEffects
+from storefront.serving.pipeline.scopes import Scope, within
+from storefront.serving.pipeline.shopper import ShopperContext
 
 
 class Pick(NamedTuple):
@@ -31,9 +31,9 @@ class Pick(NamedTuple):
 class Selection:
     """Masks have a last, false cell, which is where a deleted product's place of -1 points."""
 
-    shopper: Shopper
-    ask: Ask
-    steering: Steering
+    shopper: ShopperContext
+    ask: ListRequest
+    effects: RuleEffects
     limit: Ints | None  # the promotion list, within every restriction
     open: Mask  # may be offered, and is not taken yet
     late: Mask | None  # buried or resting: offered only if nothing else is left
@@ -44,20 +44,25 @@ class Selection:
 
     @classmethod
     def start(
-        cls, shopper: Shopper, ask: Ask, steering: Steering, excluded: Ints, resting: Ints
+        cls,
+        shopper: ShopperContext,
+        ask: ListRequest,
+        effects: RuleEffects,
+        excluded: Ints,
+        resting: Ints,
     ) -> "Selection":
         shelf = shopper.state.shelf
-        limits = [effect.places for effect in steering.restrict]
+        limits = [effect.places for effect in effects.restrict]
         limits += [] if ask.among is None else [distinct(shelf.find(ask.among))]
         limit = reduce(within, limits) if limits else None
         may = shelf.offered_or_gone.copy()
-        for places in (excluded, shelf.find(ask.exclude), *(e.places for e in steering.block)):
+        for places in (excluded, shelf.find(ask.exclude), *(e.places for e in effects.block)):
             may.put(places, False)
         late = None
-        if steering.bury or len(resting):
+        if effects.bury or len(resting):
             late = np.zeros(len(may), bool)
-            late[np.concatenate([resting, *(effect.places for effect in steering.bury)])] = True
-        return cls(shopper, ask, steering, limit, may, late, _factors(shopper, ask, steering))
+            late[np.concatenate([resting, *(effect.places for effect in effects.bury)])] = True
+        return cls(shopper, ask, effects, limit, may, late, _factors(shopper, ask, effects))
 
     @property
     def room(self) -> int:
@@ -77,7 +82,7 @@ class Selection:
         by_score = self.ask.threshold is not None and not self.shopper.state.rated
         if by_score and engine != self.first_engine:
             return  # another engine's scores do not measure the same thing
-        if self.steering.boost and self.ask.fill and not (by_score or self.ask.in_order):
+        if self.effects.boost and self.ask.fill and not (by_score or self.ask.in_order):
             scores = self._with_boosted(scores)
         admitted = self.open.take(scores.products)
         if scope.candidates is not None:
@@ -97,7 +102,7 @@ class Selection:
 
     def finished(self) -> list[Pick]:
         picks = self.picks + self.spares[: self.room]
-        moving = [*self.steering.bury, *self.steering.boost, *self.steering.restrict]
+        moving = [*self.effects.bury, *self.effects.boost, *self.effects.restrict]
         return (
             [pick._replace(rule=pick.rule or _moved_by(moving, pick)) for pick in picks]
             if moving
@@ -107,7 +112,7 @@ class Selection:
     def _with_boosted(self, scores: Scores) -> Scores:
         """Boosted products that the engine passed over start from a hundredth of its best score."""
         missing = np.zeros(len(self.open), bool)
-        for effect in self.steering.boost:
+        for effect in self.effects.boost:
             missing[effect.places] = True
         floor = scores.values.max() / 100
         scores = scores[~missing[scores.products] | (scores.values >= floor)]
@@ -148,14 +153,14 @@ def _wanted_reason_types(only: frozenset[ReasonType]) -> Mask:
     return np.array([reason_type in only for reason_type in ReasonType])
 
 
-def _factors(shopper: Shopper, ask: Ask, steering: Steering) -> Floats | None:
-    if not ask.boosts and not steering.boost:
+def _factors(shopper: ShopperContext, ask: ListRequest, effects: RuleEffects) -> Floats | None:
+    if not ask.boosts and not effects.boost:
         return None
     shelf = shopper.state.shelf
     factors = np.ones(len(shelf), np.float32)
     boosted = shelf.find(ask.boosts)
     factors[boosted] = [ask.boosts[pk] for pk in shelf.pks[boosted].tolist()]
-    for effect in steering.boost:
+    for effect in effects.boost:
         factors[effect.places] *= effect.factor
     return factors
 

@@ -8,8 +8,8 @@ from django.utils.functional import cached_property
 
 from recommender.arrays import Ints
 from recommender.data.lattice import Lattice
-from storefront.serving.ask import Ask
-from storefront.serving.shopper import Shopper
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.shopper import ShopperContext
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Scope:
         return within(self.lattice.products_in(self.categories), self.limit)
 
 
-def scopes(shopper: Shopper, ask: Ask, limit: Ints | None) -> Iterator[Scope]:
+def scopes(shopper: ShopperContext, ask: ListRequest, limit: Ints | None) -> Iterator[Scope]:
     """Each level of the context and then the whole store, within `limit` and the keywords."""
     shelf, context = shopper.state.shelf, []
     if ask.context:

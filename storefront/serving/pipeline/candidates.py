@@ -10,11 +10,11 @@ from recommender.arrays import NO_INTS, Ints, ints, row
 from recommender.engines.neighbours import row_sum
 from recommender.query import Query
 from recommender.scores import NO_SCORES, ReasonType, Scores
-from storefront.catalogue.shelf import Shelf
-from storefront.serving.ask import Ask
 from storefront.serving.packing import unpack
-from storefront.serving.shopper import Shopper
-from storefront.serving.state import Frame, Model
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.shopper import ShopperContext
+from storefront.serving.runtime.catalogue import CatalogueIndex
+from storefront.serving.runtime.state import LoadedSnapshot, Model
 
 CATALOGUE = "catalogue"
 PROFILE_PRODUCTS = 20
@@ -26,7 +26,7 @@ class Source:
     score: Callable[[Ints | None], Scores]
 
 
-def sources(shopper: Shopper, ask: Ask, live: Query) -> Iterator[Source]:
+def sources(shopper: ShopperContext, ask: ListRequest, live: Query) -> Iterator[Source]:
     """`live` is the question in shelf places."""
     state = shopper.state
     if ask.in_order:
@@ -43,7 +43,7 @@ def sources(shopper: Shopper, ask: Ask, live: Query) -> Iterator[Source]:
         yield Source(CATALOGUE, partial(_newest, state.shelf))
 
 
-def prestored(shopper: Shopper, ask: Ask) -> Source | None:
+def prestored(shopper: ShopperContext, ask: ListRequest) -> Source | None:
     """The pre-stored list, if the customer is unchanged and the question adds nothing."""
     adds = ask.among is not None or ask.keywords or ask.context or ask.like or ask.along_with
     in_visit = len(shopper.viewed) or len(shopper.basket) or len(shopper.visit_history)
@@ -55,7 +55,9 @@ def prestored(shopper: Shopper, ask: Ask) -> Source | None:
     return Source("auto", lambda _: _on_shelf(unpack(packed), model.frame))
 
 
-def engine_query(shopper: Shopper, ask: Ask, frame: Frame, candidates: Ints | None = None) -> Query:
+def engine_query(
+    shopper: ShopperContext, ask: ListRequest, frame: LoadedSnapshot, candidates: Ints | None = None
+) -> Query:
     """The question as an engine of this snapshot gets it."""
     if ask.like or ask.along_with:
         viewed, basket = (frame.known(frame.shelf.find(pks)) for pks in (ask.like, ask.along_with))
@@ -72,14 +74,16 @@ def engine_query(shopper: Shopper, ask: Ask, frame: Frame, candidates: Ints | No
     )
 
 
-def _score(model: Model, shopper: Shopper, ask: Ask, candidates: Ints | None) -> Scores:
+def _score(
+    model: Model, shopper: ShopperContext, ask: ListRequest, candidates: Ints | None
+) -> Scores:
     query = engine_query(shopper, ask, model.frame, candidates)
     if query.candidates is not None and not len(query.candidates):
         return NO_SCORES
     return _on_shelf(model.engine.score(query), model.frame)
 
 
-def _on_shelf(scores: Scores, frame: Frame) -> Scores:
+def _on_shelf(scores: Scores, frame: LoadedSnapshot) -> Scores:
     products, source_item = (
         frame.to_shelf.take(scores.products),
         frame.to_shelf.take(scores.source_item),
@@ -92,7 +96,7 @@ def _in_order(places: Ints) -> Scores:
     return Scores.of(places, 1 / (1 + np.arange(len(places))), ReasonType.SEEN)
 
 
-def _alike(shopper: Shopper, live: Query, candidates: Ints | None) -> Scores:
+def _alike(shopper: ShopperContext, live: Query, candidates: Ints | None) -> Scores:
     """By the live catalogue's words, so it also serves products newer than the snapshot."""
     liked, weights = live.liked(shopper.state.store.scale, half_life=30)
     if not len(liked):
@@ -109,6 +113,6 @@ def _alike(shopper: Shopper, live: Query, candidates: Ints | None) -> Scores:
     )
 
 
-def _newest(shelf: Shelf, candidates: Ints | None) -> Scores:
+def _newest(shelf: CatalogueIndex, candidates: Ints | None) -> Scores:
     places = np.arange(len(shelf)) if candidates is None else candidates
     return Scores.of(places[::-1], np.zeros(len(places)), ReasonType.NEW)

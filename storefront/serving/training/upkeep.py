@@ -73,7 +73,7 @@ def queue_pruning() -> None:
 
 @handler("prune", "slow")
 def prune_everything(job: Job) -> None:
-    from storefront.serving.rebuild import prune
+    from storefront.serving.training.rebuild import prune
 
     cutoff = timezone.now() - KEEP_SHOWN
     count = delete_in_batches(Impression.objects.filter(shown_at__lt=cutoff))

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from recommender.arrays import Ints, Mask
-from storefront.catalogue.shelf import Shelf
-from storefront.serving.ask import Ask
 from storefront.serving.models.rules import Rule, today
-from storefront.serving.segments import in_category, read_segments
-from storefront.serving.shopper import Shopper
-from storefront.serving.state import StoreState
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.segments import in_category, read_segments
+from storefront.serving.pipeline.shopper import ShopperContext
+from storefront.serving.runtime.catalogue import CatalogueIndex
+from storefront.serving.runtime.state import StoreState
 
-Condition = Callable[[Shopper, Ask], bool]
+Condition = Callable[[ShopperContext, ListRequest], bool]
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Effect:
 
 
 @dataclass
-class Steering:
+class RuleEffects:
     """The effects of the rules that match, each list in order of precedence."""
 
     block: list[Effect] = field(default_factory=list)
@@ -50,16 +50,16 @@ class ReadyRule:
     effect: Effect
     conditions: list[Condition]
 
-    def matches(self, shopper: Shopper, ask: Ask) -> bool:
+    def matches(self, shopper: ShopperContext, ask: ListRequest) -> bool:
         return all(holds(shopper, ask) for holds in self.conditions)
 
 
-def steer(shopper: Shopper, ask: Ask) -> Steering:
-    steering = Steering()
+def match_rules(shopper: ShopperContext, ask: ListRequest) -> RuleEffects:
+    effects = RuleEffects()
     for rule in shopper.state.held(read_rules).values() if ask.rules else ():
         if rule.matches(shopper, ask):
-            getattr(steering, rule.action).append(rule.effect)
-    return steering
+            getattr(effects, rule.action).append(rule.effect)
+    return effects
 
 
 def read_rules(state: StoreState) -> dict[int, ReadyRule]:
@@ -118,7 +118,7 @@ def _conditions(state: StoreState, rule: Rule) -> Iterator[Condition]:
         yield lambda shopper, _: shopper in members
 
 
-def _on_pages_of(shelf: Shelf, category_pk: int) -> Condition:
+def _on_pages_of(shelf: CatalogueIndex, category_pk: int) -> Condition:
     below = np.zeros(len(shelf.category_pks), bool)
     below[shelf.find_categories([category_pk])] = True
     while ((children := shelf.lattice.parents @ below > 0) & ~below).any():

@@ -12,7 +12,7 @@ from recommender.evaluation.comparison import ADVISERS, Result, compare
 from storefront.catalogue.models import Store
 from storefront.jobs.queue import enqueue
 from storefront.serving.models import EngineOptions, Evaluation
-from storefront.serving.reading import read_store
+from storefront.serving.training.reading import read_store
 
 MIN_DAYS = 5
 SITUATIONS = {

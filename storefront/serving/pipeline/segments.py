@@ -6,10 +6,10 @@ import numpy as np
 
 from recommender.arrays import Mask
 from recommender.data.events import PURCHASE
-from storefront.catalogue.shelf import Shelf
 from storefront.serving.models.rules import Segment
-from storefront.serving.shopper import Shopper
-from storefront.serving.state import StoreState
+from storefront.serving.pipeline.shopper import ShopperContext
+from storefront.serving.runtime.catalogue import CatalogueIndex
+from storefront.serving.runtime.state import StoreState
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Members:
     values: frozenset[str]
     bought: Mask | None  # over the shelf
 
-    def __contains__(self, shopper: Shopper) -> bool:
+    def __contains__(self, shopper: ShopperContext) -> bool:
         segment = self.segment
         if segment.standing and segment.standing != standing(shopper):
             return False
@@ -32,7 +32,7 @@ class Members:
         )
 
 
-def standing(shopper: Shopper) -> str:
+def standing(shopper: ShopperContext) -> str:
     """One who turned personalisation off counts as a guest."""
     if shopper.customer_pk is None or not shopper.personalised:
         return Segment.Standing.GUEST
@@ -50,7 +50,7 @@ def read_segments(state: StoreState) -> dict[int, Members]:
     }
 
 
-def in_category(shelf: Shelf, category_pk: int) -> Mask:
+def in_category(shelf: CatalogueIndex, category_pk: int) -> Mask:
     """Has a last, false cell, which is where a deleted product's place of -1 points."""
     mask = np.zeros(len(shelf) + 1, bool)
     mask[shelf.lattice.products_in(shelf.find_categories([category_pk]))] = True

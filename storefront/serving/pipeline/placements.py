@@ -5,9 +5,9 @@ from typing import Any
 
 from recommender.registry import ENGINES
 from recommender.scores import ReasonType
-from storefront.serving.ask import Ask
 from storefront.serving.models import Placement
-from storefront.serving.state import StoreState
+from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.runtime.state import StoreState
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Kind:
     title: str
     engine: str = "auto"
     rotates: bool = True
-    fixed: dict[str, Any] = field(default_factory=dict)  # parts of the `Ask` that define it
+    fixed: dict[str, Any] = field(default_factory=dict)  # parts of the `ListRequest` that define it
     length: int = 6
 
 
@@ -59,7 +59,7 @@ def placement_settings(state: StoreState, name: str) -> Placement:
     return state.held(_read_placements)[name]
 
 
-def placement_ask(state: StoreState, name: str, **parts: Any) -> Ask | None:
+def placement_ask(state: StoreState, name: str, **parts: Any) -> ListRequest | None:
     """The placement's question for a shopper, with the page's own parts. None if it is off."""
     chosen = placement_settings(state, name)
     if not chosen.enabled:
@@ -69,7 +69,9 @@ def placement_ask(state: StoreState, name: str, **parts: Any) -> Ask | None:
         "top": chosen.length,
         "threshold": chosen.threshold,
     }
-    return Ask(**{**settings, "placement": name, "shown": True, **KINDS[name].fixed, **parts})
+    return ListRequest(
+        **{**settings, "placement": name, "shown": True, **KINDS[name].fixed, **parts}
+    )
 
 
 def _read_placements(state: StoreState) -> dict[str, Placement]:

@@ -18,7 +18,7 @@ MIN_EVENTS = 5_000
 @handler("evaluate", "slow")
 def evaluate_store(job: Job) -> None:
     from recommender.registry import ENGINES
-    from storefront.serving.evaluating import evaluate
+    from storefront.serving.training.evaluation import evaluate
 
     done = {name: number / len(ENGINES) for number, name in enumerate(ENGINES)}
     evaluate(Store.named(job.store), lambda name: job.report(done[name], f"Trying {name}"))

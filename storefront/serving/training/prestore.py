@@ -9,8 +9,8 @@ from recommender.arrays import is_in, top
 from storefront.customers.models import Customer
 from storefront.serving.models import PrestoredList
 from storefront.serving.packing import pack
-from storefront.serving.shopper import gather
-from storefront.serving.state import StoreState
+from storefront.serving.pipeline.shopper import load_context
+from storefront.serving.runtime.state import StoreState
 
 LENGTH = 200
 MAX_CUSTOMERS = 50_000
@@ -44,7 +44,7 @@ def prestore(state: StoreState, customer_pks: Sequence[int]) -> None:
 
 
 def _make_list(state: StoreState, customer_id: str) -> PrestoredList | None:
-    model, shopper = state.model("auto"), gather(state, customer_id)
+    model, shopper = state.model("auto"), load_context(state, customer_id)
     if model is None or shopper.customer_pk is None or not shopper.personalised:
         return None
     query = shopper.query(model.frame)

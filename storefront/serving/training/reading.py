@@ -15,9 +15,9 @@ from recommender.data.clock import Clock
 from recommender.data.dataset import Dataset
 from recommender.data.events import RATING, Events
 from storefront.catalogue.models import Store
-from storefront.catalogue.shelf import Shelf
 from storefront.customers.bulk import read_rows
 from storefront.customers.models import Customer, Event
+from storefront.serving.runtime.catalogue import CatalogueIndex
 from storefront.serving.snapshots import Keys
 from storefront.serving.statements import epoch_seconds
 
@@ -33,7 +33,7 @@ def read_store(store: Store) -> tuple[Dataset, Keys]:
     rows = list(customers.values_list("pk", "revision", "demographics"))
     customer_pks, revisions = (np.array([row[at] for row in rows], np.int64) for at in (0, 1))
     demographics = Demographics.of([row[2] if isinstance(row[2], dict) else {} for row in rows])
-    shelf = Shelf.read(store.pk)
+    shelf = CatalogueIndex.read(store.pk)
     events, clock = _read_events(store, shelf.pks, customer_pks)
     data = Dataset(shelf.catalogue(), demographics, events, store.scale)
     return data, Keys(shelf.pks, customer_pks, revisions, clock)

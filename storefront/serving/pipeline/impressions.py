@@ -15,9 +15,9 @@ from recommender.data.clock import DAY
 from storefront.customers.bulk import insert_rows, stamp, still_stored
 from storefront.customers.locks import unsynced
 from storefront.customers.models import Customer
-from storefront.serving.ask import Ask, Item
 from storefront.serving.models import Click, Impression
-from storefront.serving.shopper import Shopper
+from storefront.serving.pipeline.request import Item, ListRequest
+from storefront.serving.pipeline.shopper import ShopperContext
 
 FLUSH_SECONDS = 1
 MAX_BUFFERED = 100_000
@@ -39,7 +39,7 @@ _chance = random.Random()
 _buffer: deque[tuple[Any, ...]] = deque(maxlen=MAX_BUFFERED)
 
 
-def log_shown(shopper: Shopper, ask: Ask, items: list[Item]) -> str:
+def log_impression(shopper: ShopperContext, ask: ListRequest, items: list[Item]) -> str:
     """Returns the list's key. The same list again in a visit, as after a reload, counts once."""
     products = " ".join([str(item.pk) for item in items])
     engines = " ".join([item.engine for item in items])

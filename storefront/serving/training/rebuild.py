@@ -19,8 +19,8 @@ from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue
 from storefront.serving import snapshot_files, snapshots
 from storefront.serving.models import Build, EngineOptions, Snapshot
-from storefront.serving.reading import read_store
-from storefront.serving.state import current_builds
+from storefront.serving.runtime.state import current_builds
+from storefront.serving.training.reading import read_store
 
 FIRST = ("best-sellers", "auto")  # what the shop needs; the other engines never delay them
 UNFINISHED_AFTER = timedelta(hours=6)

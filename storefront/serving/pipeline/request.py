@@ -10,7 +10,7 @@ MAX_RESULTS = 1_000
 
 
 @dataclass(frozen=True)
-class Ask:
+class ListRequest:
     """Products and categories are given by primary key."""
 
     engine: str = "auto"

@@ -3,10 +3,12 @@
 import numpy as np
 
 from recommender.arrays import Floats, Ints
-from storefront.serving.shopper import Shopper
+from storefront.serving.pipeline.shopper import ShopperContext
 
 
-def predict(shopper: Shopper, places: Ints, engine: str = "auto") -> tuple[Floats, list[str]]:
+def predict(
+    shopper: ShopperContext, places: Ints, engine: str = "auto"
+) -> tuple[Floats, list[str]]:
     """A rating for each shelf place, and the engine that gave it. Place -1 is an unknown product.
 
     Where an engine abstains its fallbacks answer. Before any build, it is the middle of the scale.

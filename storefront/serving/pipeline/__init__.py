@@ -1,0 +1,1 @@
+"""From a request to a list: context, candidates, rules, selection, reasons and impressions."""

@@ -1,0 +1,1 @@
+"""What a process keeps in memory for each store: parts that change apart."""

@@ -1,0 +1,1 @@
+"""Snapshots, engine builds, pre-stored lists, evaluation, and the pruning of all these."""
