@@ -48,7 +48,7 @@ def measure(folder: Path) -> None:
         if not (buyers := set(truth.filter(product_id=product)["request_id"])):
             continue
         owners = set(events.filter(product_id=product)["customer_id"])
-        audience = rank_audience(state, state.shelf.pks_of([product]))
+        audience = rank_audience(state, state.catalogue.find_ids([product]))
         rankings = {"ira audience": [prospect.customer.external_id for prospect in audience]}
         for name, ranking in active.items():
             rankings[name] = ranking

@@ -29,11 +29,11 @@ staff, _ = User.objects.get_or_create(username="bench", is_staff=True, is_superu
 client = Client()
 client.force_login(staff)
 known = Customer.objects.filter(pk__in=pks[:: max(1, len(pks) // {visits})])
-shelf, chosen = state.shelf, state.frame.data.events.product
-sample = state.frame.to_shelf[chosen[:: 1 + len(chosen) // 20000]]
+catalogue, chosen = state.catalogue, state.engines.snapshot.data.events.product
+offered, sample = state.availability.offered, chosen[:: 1 + len(chosen) // 20000]
 print(json.dumps({{
     "customers": list(Customer.objects.filter(pk__in=pks).values_list("external_id", flat=True)),
-    "products": [(shelf.ids[at], shelf.names[at]) for at in sample if shelf.offered[at]],
+    "products": [(catalogue.ids[at], catalogue.names[at]) for at in sample if offered[at]],
     "signed_in": [f"visitor-{{state.store.pk}}={{admit(state.store, each)[0]}}" for each in known],
     "session": client.cookies["sessionid"].value,
 }}))

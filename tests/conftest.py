@@ -5,8 +5,8 @@ import pytest
 from hypothesis import Phase, settings
 
 from storefront.serving.pipeline import impressions
-from storefront.serving.training.rebuild import rebuild
-from tests.stores import two_aisle_store
+from storefront.serving.runtime.state import runtimes
+from tests.stores import build, two_aisle_store
 
 settings.register_profile(
     "quick",
@@ -20,22 +20,24 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(autouse=True)
-def empty_shown_buffer():
+def new_process():
+    """The database is rolled back between tests, so what a process holds must go too."""
     impressions._buffer.clear()
+    runtimes.clear()
 
 
 @pytest.fixture
 def store(db):
     """A purchase store with `auto` and `best-sellers` built."""
     store = two_aisle_store()
-    rebuild(store, ["auto"])
+    build(store, "auto")
     return store
 
 
 @pytest.fixture
 def rated_store(db):
     store = two_aisle_store("rated", rated=True)
-    rebuild(store, ["auto"])
+    build(store, "auto")
     return store
 
 

@@ -9,6 +9,8 @@ from django.utils import timezone
 from storefront.catalogue.models import Category, Product, Store
 from storefront.customers.models import Customer, Event
 from storefront.customers.recording import NewEvent, record
+from storefront.serving.training.building import build_engine
+from storefront.serving.training.rebuild import rebuild
 
 DEMO_END = datetime(2026, 12, 1, 12, tzinfo=UTC)  # so that every run simulates the same shoppers
 GENRES = {"jazz": "Music", "rock": "Music", "crime": "Books"}
@@ -53,12 +55,23 @@ def two_aisle_store(slug="shop", rated=False, customers=45):
             panned = {"value": rng.choice([1, 2]), "timestamp": when}
             events.append(NewEvent(Event.Kind.RATING, product.pk, customer.pk, **panned))
     record(store, events)
-    store.touch(catalogue=True)
     return store
+
+
+def build(store, *engines):
+    """Rebuilds these engines, and leaves no job waiting."""
+    rebuild(store, list(engines), build_engine)
 
 
 def product(store, product_id):
     return Product.objects.get(store=store, external_id=product_id)
+
+
+def sell_together(store, *product_ids, orders=8):
+    """Records guests' orders of just these products: more than chance would explain."""
+    for order in range(orders):
+        for product_id in product_ids:
+            act(store, "purchase", product_id, order_id=f"{product_ids[0]}-together-{order}")
 
 
 def act(store, kind, product_id, customer_id=None, **fields):

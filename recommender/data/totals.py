@@ -12,8 +12,6 @@ from recommender.data.kinds import PURCHASE
 
 @dataclass(frozen=True)
 class Totals:
-    """Each array ends in a 0, for a product that the data set lacks."""
-
     purchases: Ints
     known_purchases: Ints  # by customers, not guests
     buyers: Ints
@@ -22,7 +20,7 @@ class Totals:
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
-        events, ratings, size = data.events, data.ratings, data.n_products + 1
+        events, ratings, size = data.events, data.ratings, data.n_products
         bought = events.kind == PURCHASE
         return cls(
             np.bincount(events.product[bought], minlength=size),

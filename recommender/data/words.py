@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Self
+from itertools import chain
 
 import numpy as np
 
 from recommender.arrays import (
+    NO_INTS,
     Floats,
     Ints,
     Sparse,
@@ -16,6 +17,7 @@ from recommender.arrays import (
     compact,
     ints,
     positions,
+    row_numbers,
     sparse,
     unit_rows,
     with_values,
@@ -53,19 +55,27 @@ class Words:
     postings: Sparse  # `vectors`, as words × products
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> Self:
-        documents = [words_in(text) for text in texts]
-        vocabulary = sorted({word for document in documents for word in document})
-        column = {word: index for index, word in enumerate(vocabulary)}
-        rows = np.repeat(np.arange(len(documents)), ints([len(words) for words in documents]))
-        cols = [column[word] for document in documents for word in document]
-        counts = sparse(1, rows, cols, (len(documents), len(vocabulary)))
-        holders = np.bincount(counts.indices, minlength=len(vocabulary))
-        idf = np.log1p(len(documents) / np.maximum(holders, 1)).astype(np.float32)
-        vectors = unit_rows(with_values(counts, (1 + np.log(counts.data)) * idf[counts.indices]))
-        return cls(
-            np.array(vocabulary, f"U{LONGEST_WORD}"), counts, idf, vectors, compact(vectors.T)
+    def of(cls, texts: Iterable[str]) -> "Words":
+        numbered = dict(enumerate(texts))
+        return NO_WORDS.replaced(numbered, len(numbered))
+
+    def replaced(self, texts: Mapping[int, str], n_products: int) -> "Words":
+        """A copy in which these products have these texts. Only they are split into words."""
+        documents = [words_in(text) for text in texts.values()]
+        products, rows = ints(list(texts)), row_numbers(self.counts)
+        kept = ~np.isin(rows, products)
+        kept_columns = self.counts.indices[kept]
+        in_use = self.vocabulary[np.bincount(kept_columns, minlength=len(self.vocabulary)) > 0]
+        vocabulary = np.union1d(in_use, np.array(list(set(chain(*documents))), in_use.dtype))
+        column = {word: index for index, word in enumerate(vocabulary.tolist())}
+        new_columns = ints([column[word] for word in chain(*documents)])
+        counts = sparse(
+            np.r_[self.counts.data[kept], np.ones(len(new_columns), np.float32)],
+            np.r_[rows[kept], products.repeat([len(words) for words in documents])],
+            np.r_[ints(vocabulary.searchsorted(self.vocabulary))[kept_columns], new_columns],
+            (n_products, len(vocabulary)),
         )
+        return _weighted(vocabulary, counts)
 
     def known(self, text: str) -> Ints:
         """The columns of the text's words, without those that no product has."""
@@ -76,3 +86,17 @@ class Words:
         """Products in tiers: those that hold the most of these words first."""
         held = np.bincount(self.postings[words].indices)
         return [ints(np.flatnonzero(held == count)) for count in np.unique(held[held > 0])[::-1]]
+
+    def best_matches(self, text: str) -> Ints:
+        """The products that hold the most of the text's words."""
+        return next(iter(self.matching(self.known(text))), NO_INTS)
+
+
+def _weighted(vocabulary: Strings, counts: Sparse) -> Words:
+    holders = np.bincount(counts.indices, minlength=len(vocabulary))
+    idf = np.log1p(counts.shape[0] / np.maximum(holders, 1)).astype(np.float32)
+    vectors = unit_rows(with_values(counts, (1 + np.log(counts.data)) * idf[counts.indices]))
+    return Words(vocabulary, counts, idf, vectors, compact(vectors.T))
+
+
+NO_WORDS = _weighted(np.empty(0, f"U{LONGEST_WORD}"), sparse([], [], [], (0, 0)))

@@ -6,6 +6,7 @@ from ninja.security import HttpBearer
 
 from storefront.api.models import ApiKey
 from storefront.catalogue.models import Store
+from storefront.serving.runtime.parts import Input, part
 from storefront.serving.runtime.state import StoreState, store_state
 
 
@@ -29,11 +30,12 @@ class StoreKey(HttpBearer):
             state = store_state(request.resolver_match.kwargs["store"])
         except Store.DoesNotExist:
             return None
-        key = state.held(_read_keys).get(ApiKey.digest_of(token))
+        key = _keys(state).get(ApiKey.digest_of(token))
         if key and key.read_only and request.method != "GET":
             raise HttpError(403, "This key is read-only.")
         return state if key else None
 
 
-def _read_keys(state: StoreState) -> dict[str, ApiKey]:
+@part(Input.SETTINGS)
+def _keys(state: StoreState) -> dict[str, ApiKey]:
     return {key.digest: key for key in ApiKey.objects.filter(store=state.store, revoked_at=None)}

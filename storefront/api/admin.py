@@ -5,12 +5,12 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from storefront.api.models import ApiKey
-from storefront.catalogue.admin.base import StorePartAdmin
+from storefront.catalogue.admin.base import StoreRowAdmin
 from storefront.config.large_admin import Rows
 
 
 @admin.register(ApiKey)
-class ApiKeyAdmin(StorePartAdmin):
+class ApiKeyAdmin(StoreRowAdmin):
     list_display = ["prefix", "name", "store", "read_only", "created_at", "revoked_at"]
     list_filter = ["store", "read_only", ("revoked_at", admin.EmptyFieldListFilter)]
     search_fields = ["name", "prefix"]

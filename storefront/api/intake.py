@@ -65,7 +65,7 @@ def take_in(state: StoreState, sent: Sequence[NativeEvent]) -> int:
     stored = _stored_event_ids(store, {each.event_id for each in sent} - {""})
     # With nothing to create or compare, `record` holds the lock for its own statements alone.
     only_events = len(customers) == len(named) and all(
-        each.product_id in state.shelf.places and (each.event_id or not each.order_id)
+        each.product_id in state.catalogue.by_id and (each.event_id or not each.order_id)
         for each in sent
     )
     with nullcontext() if only_events else transaction.atomic():
@@ -130,19 +130,21 @@ def _stored_event_ids(store: Store, ids: Collection[str]) -> set[str]:
 
 
 def _product_pks(state: StoreState, ids_by_index: dict[int, str]) -> dict[str, int]:
-    store, shelf, ids = state.store, state.shelf, dict.fromkeys(ids_by_index.values())
-    known = [id_ for id_ in ids if id_ in shelf.places]
-    found = dict(zip(known, shelf.pks_of(known), strict=True))
+    """An unknown id gets a product that is not offered until someone describes it."""
+    store, catalogue, ids = state.store, state.catalogue, dict.fromkeys(ids_by_index.values())
+    by_id = catalogue.by_id
+    found = {id_: catalogue.listings[by_id[id_]].pk for id_ in ids if id_ in by_id}
     if unknown := [id_ for id_ in ids if id_ not in found]:
         if shared := Alias.objects.filter(store=store, code__in=unknown).first():
             index = next(at for at, id_ in ids_by_index.items() if id_ == shared.code)
             message = f"Several products have the SKU {shared.code!r}. Send the product's id."
             raise RefusedError(Fault(field="product_id", index=index, message=message))
-        newcomers = [Product(store=store, external_id=id_, name=id_) for id_ in unknown]
+        newcomers = [
+            Product(store=store, external_id=id_, name=id_, described=False) for id_ in unknown
+        ]
         Product.objects.bulk_create(newcomers, ignore_conflicts=True)
         created = Product.objects.filter(store=store, external_id__in=unknown)
         found.update(created.values_list("external_id", "pk"))
-        store.touch(catalogue=True)
     return found
 
 
@@ -152,7 +154,7 @@ def _without_stored_lines(store: Store, events: list[NewEvent]) -> list[NewEvent
     if not orders:
         return events
     # Under PostgreSQL, a retry that overtakes the first attempt waits here.
-    Store.objects.select_for_update(no_key=True).filter(pk=store.pk).exists()
+    store.lock()
     lines = Event.objects.filter(store=store, order_id__gt="", order_id__in=orders)
     stored = Counter(lines.values_list("order_id", "product", "kind"))
     new = []

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from storefront.campaigns.adverts.cells import tag_parts
 from storefront.campaigns.links import product_path, signed_facts
 from storefront.campaigns.models import AdvertClick, Creative
-from storefront.catalogue.models import Product, Store
+from storefront.catalogue.models import VISIBLE, Product, Store
 from storefront.customers.models import Customer
 from storefront.serving.pipeline.impressions import log_click
 
@@ -69,5 +69,7 @@ def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
 
 def _to_product(store: Store, product: Product | None) -> HttpResponse:
     return HttpResponseRedirect(
-        product_path(product) if product and product.active else f"/{store.slug}/"
+        product_path(product)
+        if product and Product.objects.filter(VISIBLE, pk=product.pk)
+        else f"/{store.slug}/"
     )

@@ -1,6 +1,7 @@
 """Admin pages that stay quick on large tables."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -9,12 +10,17 @@ from django.contrib.admin.actions import delete_selected
 from django.contrib.auth import get_permission_codename
 from django.core.paginator import Paginator
 from django.db import models
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 
 MAX_COUNTED = 10_000
 MAX_DELETED = 500
 MAX_NAMED = 50
+Model = type[models.Model]
 Rows = models.QuerySet[Any]
+Deletion = tuple[
+    list[Any], dict[str, Any], set[str], list[str]
+]  # names, counts, forbidden, blocking
 
 
 def capped_count(rows: Rows, cap: int = MAX_COUNTED) -> int:
@@ -49,23 +55,20 @@ class LargeAdmin(admin.ModelAdmin[Any]):
             return None
         return delete_selected(self, request, rows)
 
-    def get_deleted_objects(
-        self, objs: Any, request: HttpRequest
-    ) -> tuple[list[Any], dict[str, Any], set[str], list[str]]:
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Deletion:
         """Counts what goes with the chosen rows, where Django would load and list all of it."""
         chosen = list(objs)
-        names = [str(row) for row in chosen[:MAX_NAMED]]
-        names += [f"and {len(chosen) - MAX_NAMED} more"] if len(chosen) > MAX_NAMED else []
-        counts, forbidden = {}, set()
-        for rows in _cascade(self.model.objects.filter(pk__in=[row.pk for row in chosen])):
-            meta, count = rows.model._meta, capped_count(rows)
+        reached = _cascade(self.model.objects.filter(pk__in=[row.pk for row in chosen]))
+        names, counts, forbidden = names_of(chosen), {}, set()
+        for model, rows in reached.items():
+            meta, count = model._meta, capped_count(rows)
             if count:
                 name = str(meta.verbose_name_plural)
                 counts[name] = f"{count:,}" + (" or more" if count == MAX_COUNTED else "")
                 right = f"{meta.app_label}.{get_permission_codename('delete', meta)}"
-                if self.admin_site.is_registered(rows.model) and not request.user.has_perm(right):
+                if self.admin_site.is_registered(model) and not request.user.has_perm(right):
                     forbidden.add(name)
-        return names, counts, forbidden, []
+        return names, counts, forbidden, names_of(_restricting(reached))
 
 
 class ReadOnlyAdmin(LargeAdmin):
@@ -79,15 +82,35 @@ class ReadOnlyAdmin(LargeAdmin):
         return False
 
 
-def _cascade(chosen: Rows) -> Iterable[Rows]:
-    """The rows of each table that a deletion reaches, by the shortest way there."""
-    reached = [_with_descendants(chosen)]
-    for rows in reached:
-        for relation in _dependants(rows.model):
-            if relation.related_model not in [each.model for each in reached]:
-                theirs = relation.related_model.objects
-                reached.append(theirs.filter(**{f"{relation.field.name}__in": rows}))
+def names_of(rows: Iterable[object]) -> list[str]:
+    names = list(map(str, rows))
+    more = len(names) - MAX_NAMED
+    return [*names[:MAX_NAMED], f"and {more} more"] if more > 0 else names
+
+
+def _cascade(chosen: Rows) -> dict[Model, Rows]:
+    """The rows of each table that a deletion reaches, by the shortest ways there."""
+    reached = frontier = {chosen.model: _with_descendants(chosen)}
+    while frontier:
+        conditions = defaultdict[Any, Q](Q)
+        for model, rows in frontier.items():
+            for relation in _dependants(model):
+                if relation.related_model not in reached:
+                    conditions[relation.related_model] |= Q(**{f"{relation.field.name}__in": rows})
+        frontier = {model: model.objects.filter(either) for model, either in conditions.items()}
+        reached = reached | frontier
     return reached
+
+
+def _restricting(reached: dict[Model, Rows]) -> Iterator[str]:
+    """Names the rows that would stay, and cannot do without one that goes."""
+    for model, rows in reached.items():
+        for relation in _dependants(model, models.RESTRICT):
+            user, field = relation.related_model, relation.field.name
+            staying = user.objects.filter(**{f"{field}__in": rows})
+            for row in staying.exclude(pk__in=reached.get(user, user.objects.none())):
+                needed = getattr(row, field)
+                yield f"The {user._meta.verbose_name} “{row}” needs its {field} “{needed}”"
 
 
 def _with_descendants(rows: Rows) -> Rows:
@@ -101,6 +124,13 @@ def _with_descendants(rows: Rows) -> Rows:
     return rows
 
 
-def _dependants(model: type[models.Model]) -> list[Any]:
-    relations: Any = model._meta.related_objects
-    return [relation for relation in relations if relation.on_delete is models.CASCADE]
+def _dependants(model: Model, on_delete: object = models.CASCADE) -> list[Any]:
+    """The links to this model, those without a reverse name included."""
+    relations: Any = model._meta.get_fields(include_hidden=True)
+    return [
+        relation
+        for relation in relations
+        if isinstance(relation, models.ManyToOneRel)
+        and relation.on_delete is on_delete
+        and not relation.related_model._meta.auto_created
+    ]

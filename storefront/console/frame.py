@@ -1,7 +1,6 @@
 """What every console page shares: the staff check, the store, and the page around it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Concatenate
 
@@ -16,19 +15,11 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from storefront.campaigns.roles import GROUP, USE_CONSOLE
 from storefront.catalogue.models import Store
+from storefront.console.navigation import SECTIONS, Link
 from storefront.serving.runtime.state import StoreState, store_state
 
 View = Callable[..., HttpResponseBase]
 StoreView = Callable[Concatenate[HttpRequest, StoreState, ...], HttpResponseBase]
-
-
-@dataclass(frozen=True)
-class Link:
-    """An entry of the side bar. Its URL takes the store's name."""
-
-    title: str
-    url_name: str
-    permissions: tuple[str, ...] = ()  # beyond the use of the console
 
 
 def staff_view(view: View) -> View:
@@ -73,8 +64,6 @@ def page(
     **context: Any,
 ) -> HttpResponse:
     """Renders `console/{template}`, or only its named partial for an htmx request."""
-    from storefront.console.urls import SECTIONS
-
     frame: dict[str, Any] = {
         "store": state and state.store,
         "stores": Store.objects.all(),
@@ -84,17 +73,15 @@ def page(
         },
     }
     partial = f"#{fragment}" if fragment and is_htmx(request) else ""
-    frame["here"] = None if partial else _nearest_link(request, state, SECTIONS)
+    frame["here"] = None if partial else _nearest_link(request, state)
     response = render(request, f"console/{template}{partial}", frame | context)
     response["Vary"] = "HX-Request"
     return response
 
 
-def _nearest_link(
-    request: HttpRequest, state: StoreState | None, sections: dict[str, list[Link]]
-) -> Link | None:
+def _nearest_link(request: HttpRequest, state: StoreState | None) -> Link | None:
     """The side bar's entry that this page is at or under."""
-    links = [link for section in sections.values() for link in section] if state else []
+    links = [link for section in SECTIONS.values() for link in section] if state else []
     addresses = {reverse(link.url_name, args=[state and state.store.slug]): link for link in links}
     above = [address for address in addresses if request.path.startswith(address)]
     return addresses[max(above, key=len)] if above else None

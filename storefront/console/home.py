@@ -28,4 +28,6 @@ def home(request: HttpRequest) -> HttpResponse:
 @store_view
 def store_home(request: HttpRequest, state: StoreState) -> HttpResponse:
     """The query form that suits the store's data."""
-    return redirect("console:figure2" if state.rated else "console:figure3", state.store.slug)
+    return redirect(
+        "console:figure2" if state.engines.rated else "console:figure3", state.store.slug
+    )

@@ -44,6 +44,7 @@ class Kind:
     key: str
     searched: tuple[str, ...]  # the first is its name
     hint: str
+    findable: tuple[Q, ...] = ()  # what a search asks of a row
 
     def option(self, row: Model) -> Option:
         details = (getattr(row, column) for column in self.searched)
@@ -52,7 +53,7 @@ class Kind:
 
     def search(self, store: Store, text: str) -> list[Option]:
         """Rows that hold every word: the one with that id first, then names that start so."""
-        rows = self.model.objects.filter(store=store)
+        rows = self.model.objects.filter(*self.findable, store=store)
         for word in text.split()[:MAX_WORDS]:
             rows = rows.filter(reduce(or_, (Q((f"{c}__icontains", word)) for c in self.searched)))
         if text:
@@ -67,7 +68,9 @@ class Kind:
 CUSTOMERS = Kind(
     "customer", Customer, "external_id", ("name", "external_id", "email"), "Name, id or email"
 )
-PRODUCTS = Kind("product", Product, "external_id", ("name", "external_id"), "Name or id")
+PRODUCTS = Kind(
+    "product", Product, "external_id", ("name", "external_id"), "Name or id", (Q(archived=False),)
+)
 CATEGORIES = Kind("category", Category, "path", ("path",), "Category")
 KINDS = {kind.noun: kind for kind in (CUSTOMERS, PRODUCTS, CATEGORIES)}
 

@@ -47,9 +47,10 @@ def place_order(store: Store, basket_pk: int, stamp: str, total: Decimal, visit_
 
 
 def _reserve(store: Store, quantities: dict[int, int]) -> list[OrderLine]:
-    """Lowers counted stock. Processes reread the catalogue only if something sells out."""
+    """Lowers counted stock."""
+    store.lock()
     products = Product.objects.filter(store=store, pk__in=quantities)
-    wanted = list(products.select_for_update().order_by("pk"))
+    wanted = list(products.order_by("pk"))
     if not wanted:
         raise ValidationError("Your basket is empty.")
     on_offer = set(products.filter(OFFERED).values_list("pk", flat=True))
@@ -59,8 +60,6 @@ def _reserve(store: Store, quantities: dict[int, int]) -> list[OrderLine]:
         check_available(product, quantities[product.pk])
         if product.stock is not None:
             products.filter(pk=product.pk).update(stock=F("stock") - quantities[product.pk])
-    if any(product.stock == quantities[product.pk] for product in wanted):
-        store.touch(catalogue=True)
     return [line_for(product, quantities[product.pk]) for product in wanted]
 
 

@@ -6,15 +6,10 @@ from django.contrib.auth.models import User
 
 from storefront.catalogue.models import Store
 from storefront.jobs.queue import enqueue
-from storefront.serving.models import Build, Placement
+from storefront.serving.models import Build, Placement, Snapshot
 from storefront.serving.pipeline.placements import KINDS
-from storefront.serving.training.rebuild import (
-    FIRST,
-    build_engine,
-    build_order,
-    newest_published,
-    take_snapshot,
-)
+from storefront.serving.training.building import build_engine, newest_published
+from storefront.serving.training.rebuild import FIRST, build_order, queue_build, rebuild
 
 STAFF_NAME = "admin"
 
@@ -27,9 +22,11 @@ def unbuilt(store: Store) -> list[str]:
 def build_first(store: Store) -> None:
     """Builds what the shop cannot open without. `auto` starts with its fixed blend."""
     if set(FIRST) & set(unbuilt(store)):
-        snapshot = take_snapshot(store)
-        build_engine(snapshot, "best-sellers")
-        build_engine(snapshot, "auto", learn=False)
+        rebuild(store, list(FIRST), _build_unlearned)
+
+
+def _build_unlearned(snapshot: Snapshot, engine: str) -> None:
+    build_engine(snapshot, engine, **({"learn": False} if engine == "auto" else {}))
 
 
 def queue_the_rest(stores: list[Store]) -> None:
@@ -40,7 +37,7 @@ def queue_the_rest(stores: list[Store]) -> None:
     waiting += [(store, "auto") for store in dict(waiting)]  # to learn its blend, and pre-store
     for store, name in sorted(waiting, key=lambda pair: _urgency(*pair)):
         if snapshot := newest_published(store):
-            enqueue("build", store.slug, snapshot=snapshot.pk, engine=name)
+            queue_build(snapshot, name)
 
 
 def _urgency(store: Store, engine: str) -> int:

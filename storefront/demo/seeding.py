@@ -40,7 +40,6 @@ def seed(slug: str, customers: int = CUSTOMERS, until: datetime | None = None) -
             _stock(store, script)
             write_showcase(store)
             Traffic(store, market).write(write_history(store, lives))
-            store.touch(catalogue=True)
     store.refresh_from_db()
     return store
 

@@ -66,10 +66,7 @@ def load(
             _refuse_if_useless(batch.report)
         _save_store(store, batches, options)
         remember_refunds(store, refunds)
-        try:
-            _write(store, batches, progress)
-        finally:
-            store.touch(catalogue=True)
+        _write(store, batches, progress)
     others = " The other files were stored." * (len(batches) > 1)
     for batch in batches:  # some rows only fail against the stored catalogue
         _refuse_if_useless(batch.report, others)

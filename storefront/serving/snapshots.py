@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from recommender import storage
-from recommender.arrays import Ints
+from recommender.arrays import Floats, Ints, floats
 from recommender.data.clock import Clock
 from recommender.data.dataset import Dataset
 from storefront.serving import snapshot_files
@@ -13,13 +13,27 @@ Saved = TypeVar("Saved")
 
 
 @dataclass(frozen=True)
-class Keys:
-    """Ties a data set's numbers to database rows."""
+class TextVersion:
+    """Which texts a word index was made from, so that it can be brought up to date."""
 
-    product_pks: Ints  # sorted
+    catalogue_revision: int
+    product_revision: int
+    checksums: Ints  # of each product's text
+
+
+@dataclass(frozen=True)
+class Keys:
+    """Ties a data set to the database. Products need no map: their indices are permanent."""
+
     customer_pks: Ints  # sorted
     customer_revisions: Ints
     clock: Clock
+    text: TextVersion
+
+
+def ages(clock: Clock, times: Floats) -> Floats:
+    """Epoch seconds as trading days before the snapshot's last event."""
+    return floats(clock.days[-1] - clock.day(times))
 
 
 def write(folder: str, part: str, value: object) -> None:
@@ -28,8 +42,9 @@ def write(folder: str, part: str, value: object) -> None:
 
 
 def read(folder: str, part: str, kind: type[Saved], data: Dataset | None = None) -> Saved:
+    """Raises `UnreadableError` if the part is missing or damaged, so that it must be rebuilt."""
     try:
         with snapshot_files.local_copy(f"{folder}/{part}") as copy:
             return storage.load(kind, copy, data)
-    except Exception as error:  # each storage has errors of its own
+    except (FileNotFoundError, ValueError) as error:
         raise storage.UnreadableError(f"{folder}/{part}: {error}") from error

@@ -11,12 +11,8 @@ from storefront.jobs.queue import enqueue
 from storefront.jobs.registry import every, handler
 from storefront.serving.models import Build, Snapshot
 from storefront.serving.snapshot_files import is_intact
-from storefront.serving.training import (
-    evaluation_tasks,  # noqa: F401 (they register their jobs)
-    upkeep,  # noqa: F401 (they register their jobs)
-)
+from storefront.serving.training import evaluation_tasks, upkeep  # noqa: F401 (they register jobs)
 
-CUSTOMERS_PER_SHARD = 2_000
 REFRESH_BATCH = 500
 
 # The mathematics is imported inside each handler, so that commands which need none start quickly.
@@ -25,18 +21,18 @@ REFRESH_BATCH = 500
 @handler("rebuild", "slow")
 def rebuild_store(job: Job, engines: list[str] | None = None) -> None:
     """Takes a snapshot, and fans its engines out over the workers."""
-    from storefront.serving.training.rebuild import build_order, take_snapshot
+    from storefront.serving.training.rebuild import queue_build, rebuild
 
     job.report(0.1, "Reading the store")
-    snapshot = take_snapshot(Store.named(job.store))
-    for name in build_order(engines, snapshot):
-        enqueue("build", job.store, snapshot=snapshot.pk, engine=name)
+    rebuild(Store.named(job.store), engines, queue_build)
     job.report(1, "Snapshot taken")
 
 
 @handler("build", "slow")
 def build_one_engine(job: Job, snapshot: int, engine: str) -> None:
-    from storefront.serving.training.rebuild import build_engine, newest_published, prune
+    from storefront.serving.training.building import newest_published
+    from storefront.serving.training.pruning import prune
+    from storefront.serving.training.rebuild import build_now
 
     store = Store.named(job.store)
     source = Snapshot.objects.filter(pk=snapshot, store=store).first()
@@ -51,17 +47,9 @@ def build_one_engine(job: Job, snapshot: int, engine: str) -> None:
         job.report(1, "The snapshot is damaged, so a new one will be taken")
     else:
         job.report(0.1, f"Building {engine}")
-        build = build_engine(source, engine)
+        build = build_now(source, engine)
         job.report(1, build.unsuited or f"Built in {build.seconds:.1f} s")
         prune(store)
-        if engine == "auto":
-            queue_prestoring(store)
-
-
-def queue_prestoring(store: Store) -> None:
-    shards = 1 + Customer.objects.filter(store=store).count() // CUSTOMERS_PER_SHARD
-    for shard in range(shards):
-        enqueue("prestore", store.slug, shard=shard, shards=shards)
 
 
 @handler("prestore", "slow")

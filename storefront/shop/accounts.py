@@ -123,9 +123,10 @@ class ProfileForm(forms.Form):
 
 def demographic_choices(state: StoreState) -> dict[str, list[str]]:
     """Only a demo store offers the values that it has seen: real customers' are private."""
-    if not state.store.is_demo or not state.frame:
+    snapshot = state.engines.snapshot
+    if not state.store.is_demo or not snapshot:
         return {name: [] for name in USUAL_DEMOGRAPHICS}
-    known = state.frame.data.demographics
+    known = snapshot.data.demographics
     choices = defaultdict[str, list[str]](list, {name: [] for name in known.steps})
     for trait in known.traits:
         name, equals, value = trait.partition(" = ")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from recommender.arrays import NO_INTS, Ints, row
+from recommender.arrays import NO_INTS, Ints, Mask, row
 from storefront.catalogue.models import PATH_SEPARATOR
 from storefront.serving.runtime.catalogue import CatalogueIndex
 
@@ -28,13 +28,13 @@ def last_name(path: str) -> str:
 
 
 class Aisles:
-    def __init__(self, shelf: CatalogueIndex, base_url: str) -> None:
-        self.shelf = shelf
-        lattice = shelf.lattice
-        sizes = (lattice.category_products @ shelf.offered.astype(int)).astype(int).tolist()
+    def __init__(self, catalogue: CatalogueIndex, offered: Mask, base_url: str) -> None:
+        self.catalogue, self.offered = catalogue, offered
+        lattice = catalogue.lattice
+        sizes = (lattice.category_products @ offered.astype(int)).astype(int).tolist()
         self.numbered = [
             Aisle(pk, number, lattice.paths[number], sizes[number], f"{base_url}{pk}/")
-            for number, pk in enumerate(shelf.category_pks.tolist())
+            for number, pk in enumerate(catalogue.category_pks.tolist())
         ]
         self.by_pk = {aisle.pk: aisle for aisle in self.numbered}
         self.by_path = {aisle.path: aisle for aisle in self.numbered}
@@ -51,8 +51,8 @@ class Aisles:
         homes = np.bincount(np.concatenate([NO_INTS, *members]))
         self.regrouping = {
             department
-            for department, places in zip(self.departments, members, strict=True)
-            if homes[places].min() > 1
+            for department, products in zip(self.departments, members, strict=True)
+            if homes[products].min() > 1
         }
         self.departments.sort(key=self.regrouping.__contains__)
 
@@ -61,13 +61,13 @@ class Aisles:
         above = self.by_path.get(aisle.path.rpartition(PATH_SEPARATOR)[0])
         return [*self.trail(above), aisle] if above else [aisle]
 
-    def of_product(self, place: int) -> list[Aisle]:
+    def of_product(self, product: int) -> list[Aisle]:
         """Those that list it, its likeliest home first."""
-        listing = row(self.shelf.lattice.product_categories, place)[0].tolist()
+        listing = row(self.catalogue.lattice.product_categories, product)[0].tolist()
         trails = [self.trail(self.numbered[number]) for number in listing]
         trails.sort(key=lambda trail: (trail[0] in self.regrouping, -len(trail)))
         return [trail[-1] for trail in trails]
 
     def products(self, aisle: Aisle) -> Ints:
-        places = row(self.shelf.lattice.category_products, aisle.number)[0]
-        return places[self.shelf.offered[places]]
+        products = row(self.catalogue.lattice.category_products, aisle.number)[0]
+        return products[self.offered[products]]

@@ -12,7 +12,8 @@ from django.utils.functional import cached_property
 from django.utils.safestring import SafeString, mark_safe
 
 from recommender.data.events import DISLIKE
-from storefront.serving.pipeline.request import Answer, Item
+from storefront.campaigns.page_server import Strip
+from storefront.serving.pipeline.request import Item
 from storefront.shop.stars import STARS, stars_of
 from storefront.shop.visit import Visit
 from storefront.shop.wares import Ware
@@ -51,26 +52,26 @@ class Cards:
         cards = "".join([self._card(ware) for ware in wares])
         return self._form(f'<ul class="cards grid">{cards}</ul>', anchor) if cards else SafeString()
 
-    def strip(self, answer: Answer, anchor: str) -> SafeString:
-        items = {item.pk: item for item in answer.items}
+    def strip(self, strip: Strip, anchor: str) -> SafeString:
+        items = {item.product: item for item in strip.items}
         wares = self.front.wares.get(items)
-        cards = "".join([self._card(ware, items[ware.pk], answer.id) for ware in wares])
-        return self._form(f'{_hidden("from", answer.id)}<ul class="cards">{cards}</ul>', anchor)
+        cards = "".join([self._card(ware, items[ware.index], strip.id) for ware in wares])
+        return self._form(f'{_hidden("from", strip.id)}<ul class="cards">{cards}</ul>', anchor)
 
     def verdict(self, ware: Ware) -> SafeString:
         """The stars and "not for me" of a product's own page."""
         name = escape(ware.name)
         refusal = f'<button class="link" name="dislike" value="{ware.pk}">Not for me</button>'
-        if ware.place in self.disliked or ware.place in self.own_stars:
-            said = "“not for me”" if ware.place in self.disliked else "my rating"
+        if ware.index in self.disliked or ware.index in self.own_stars:
+            said = "“not for me”" if ware.index in self.disliked else "my rating"
             refusal = f'<button class="link" name="forget" value="{ware.pk}">Undo {said}</button>'
         return self._form(f'<div class="verdict">{self._stars(ware, name)}{refusal}</div>', "main")
 
     def average(self, ware: Ware) -> str:
         """In stars, or blank if nobody has rated it."""
-        if not self.stats.raters[ware.place]:
+        if not self.stats.raters[ware.index]:
             return ""
-        return f"{stars_of(float(self.stats.average[ware.place]), self.scale):.1f}"
+        return f"{stars_of(float(self.stats.average[ware.index]), self.scale):.1f}"
 
     def _form(self, body: str, anchor: str) -> SafeString:
         action = self.front.urls["feedback"]
@@ -105,14 +106,14 @@ class Cards:
 
     def _score(self, ware: Ware, item: Item | None) -> str:
         """A projection needs some ratings of the shopper's own; otherwise the plain average."""
-        if item and item.rating is not None and self.own_stars and ware.place not in self.own_stars:
+        if item and item.rating is not None and self.own_stars and ware.index not in self.own_stars:
             stars = stars_of(item.rating, self.scale)
             return f'<span class="projected" title="Projected rating">★ {stars:.1f} for you</span>'
         average = self.average(ware)
         return average and f'<span class="average" title="Average rating">★ {average}</span>'
 
     def _stars(self, ware: Ware, name: str) -> str:
-        given = self.own_stars.get(ware.place)
+        given = self.own_stars.get(ware.index)
         buttons = [
             f'<button id="rate-{ware.pk}-{stars}" name="rate" value="{ware.pk}:{stars}" '
             f'aria-label="{stars} of 5 stars" '

@@ -16,6 +16,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from storefront.catalogue.models import Store
 from storefront.customers.models import Customer
+from storefront.serving.pipeline.placements import PlacementCall
 from storefront.serving.runtime.state import StoreState, store_state
 from storefront.shop.page import Page
 from storefront.shop.visit import Visit
@@ -44,7 +45,9 @@ def shop_view(view: ShopView) -> View:
             response = _stale_page(visit) or view(visit, **parts)
         except Http404:
             page = Page(visit)
-            response = page.render("missing.html", 404, strip=page.placement("no-results"))
+            response = page.render(
+                "missing.html", 404, strip=page.placement(PlacementCall("no-results"))
+            )
         response["Cache-Control"] = "private, no-store"
         response["Vary"] = "HX-Request"
         visit.save(response)

@@ -51,32 +51,36 @@ class ListingForm(PageForm):
     def narrowed(self) -> bool:
         return any(name != "q" for name in self.changed_data)
 
-    def arrange(self, places: Ints) -> Ints:
+    def arrange(self, products: Ints) -> Ints:
         """Filters and sorts. Products without a price come last, and fail a price filter."""
-        chosen, price, stats = self.cleaned_data, self.front.state.shelf.price, self.front.stats
+        chosen, price, stats = (
+            self.cleaned_data,
+            self.front.state.availability.price,
+            self.front.stats,
+        )
         if chosen["min_price"] is not None:
-            places = places[price[places] >= np.float32(min(chosen["min_price"], 1e30))]
+            products = products[price[products] >= np.float32(min(chosen["min_price"], 1e30))]
         if chosen["max_price"] is not None:
-            places = places[price[places] <= np.float32(min(chosen["max_price"], 1e30))]
+            products = products[price[products] <= np.float32(min(chosen["max_price"], 1e30))]
         if chosen["stars"]:
             least = rating_of(chosen["stars"], self.front.state.store.scale)
-            places = places[stats.average[places] >= least]
-        return places[np.argsort(self._keys(places), kind="stable")]
+            products = products[stats.average[products] >= least]
+        return products[np.argsort(self._keys(products), kind="stable")]
 
-    def _keys(self, places: Ints) -> Any:
+    def _keys(self, products: Ints) -> Any:
         front = self.front
         match self.cleaned_data["sort"]:
             case "price":
-                return front.state.shelf.price[places]
+                return front.state.availability.price[products]
             case "-price":
-                return -front.state.shelf.price[places]
+                return -front.state.availability.price[products]
             case "rating":
-                return -front.stats.standing[places]
+                return -front.stats.standing[products]
             case "newest":
-                return -places
+                return -products
             case "name":
-                return front.name_ranks[places]
-        return np.arange(len(places)) if self.searching else -front.stats.popularity[places]
+                return front.name_ranks[products]
+        return np.arange(len(products)) if self.searching else -front.stats.popularity[products]
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,23 @@
 """One page being put together: its strips, with no product twice, inside the store's frame."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from django.contrib.messages import get_messages
 from django.http import HttpResponse
 from django.template.loader import render_to_string
+from django.utils.functional import cached_property
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from recommender.arrays import Ints
-from recommender.data.events import VIEW
-from storefront.campaigns.adverts import advert_for
-from storefront.campaigns.steering import steered
-from storefront.serving.pipeline.placements import KINDS, placement_ask, placement_settings
-from storefront.serving.pipeline.recommend import recommend
-from storefront.serving.pipeline.request import ListRequest
+from storefront.campaigns.adverts import Advert
+from storefront.campaigns.page_server import PageServer, Strip
+from storefront.serving.pipeline.placements import PlacementCall
 from storefront.shop.aisles import last_name
 from storefront.shop.cards import Cards
-from storefront.shop.scenes import Scenes, Strip
+from storefront.shop.scenes import Scenes
 from storefront.shop.visit import Visit
 from storefront.shop.wares import Ware
 
@@ -27,67 +26,59 @@ STRIP = (
     '<h2 id="{0}-title">{1}</h2><p>{2}</p>{3}</header>{4}</section>'
 )
 MAX_NAMED = 3
-MAX_RECENT = 48
 
 
 class Page:
-    """Whatever is placed first gets its pick of the products."""
+    """Draws what its server chooses."""
 
     def __init__(self, visit: Visit) -> None:
         self.visit, self.state, self.front = visit, visit.state, visit.front
-        self.cards = Cards(visit)
-        self.shown = list[int]()
-        self.strips = list[Strip]()
-        self.scenes = Scenes(visit, self.strips)
+        self.cards, self.scenes = Cards(visit), Scenes(visit, [])
+        self._anchors = Counter[str]()
 
-    def place(self, wares: Iterable[Ware]) -> list[Ware]:
-        """Takes note of products outside strips. Returns those that the page lacked."""
-        fresh = [ware for ware in wares if ware.pk not in self.shown]
-        self.shown += [ware.pk for ware in fresh]
-        return fresh
+    @cached_property
+    def server(self) -> PageServer:
+        return PageServer(self.visit.shopper, engine=self.visit.engine)
 
-    def best_known(self, places: Ints, count: int) -> list[Ware]:
-        """Places the best known of these products that the page lacks."""
-        shelf = self.state.shelf
-        pks = shelf.pks[self.front.stats.best_known(places, count + len(self.shown))].tolist()
-        return self.place(self.front.wares.get([pk for pk in pks if pk not in self.shown][:count]))
+    def show(self, products: Iterable[int]) -> list[Ware]:
+        """Notes products outside strips. Returns those that the page lacked."""
+        return self.front.wares.get(self.server.show(map(int, products)))
 
-    def placement(
-        self, name: str, subject: str = "", note: str = "", more: str = "", **parts: Any
+    def decorate(self, products: Ints, count: int) -> list[Ware]:
+        """Shows the first of these that the page lacks, and that may be suggested."""
+        allowed = self.server.suggestible(products)[: count + len(self.server.shown)].tolist()
+        return self.show([each for each in allowed if each not in self.server.shown][:count])
+
+    def best_known(self, products: Ints, count: int) -> list[Ware]:
+        allowed = self.server.suggestible(products)
+        return self.decorate(
+            self.front.stats.best_known(allowed, count + len(self.server.shown)), count
+        )
+
+    def placement(self, call: PlacementCall, subject: str = "", more: str = "") -> SafeString:
+        return self.strip(self.server.serve(call), subject, more=more)
+
+    def strip(
+        self, strip: Strip | None, subject: str = "", note: str = "", more: str = ""
     ) -> SafeString:
-        """A placement's markup, or nothing. `subject` completes its title; `more` is a URL."""
-        ask = self._ask(name, parts)
-        answer = ask and recommend(self.visit.shopper, ask)
-        if not ask or not answer or not answer.items:
+        """A strip's markup, or nothing. `subject` completes its title; `more` is a URL."""
+        if strip is None or not strip.items:
             return SafeString()
-        title = _title(placement_settings(self.state, name).title, subject)
-        earlier = sum(strip.placement == name for strip in self.strips)
-        anchor = f"{name}-{earlier + 1}" if earlier else name
-        self.shown += [item.pk for item in answer.items]
-        self.strips.append(Strip(title, name, answer))
-        note = context_note(answer.context, announce=not subject) or note
+        name = strip.placement.name
+        if strip.placement.kind == "because-you-viewed":
+            subject = self.state.catalogue.names[strip.request.like[0]]
+        title = _title(strip.placement.title, subject)
+        self._anchors[name] += 1
+        anchor = f"{name}-{self._anchors[name]}" if self._anchors[name] > 1 else name
+        self.scenes.lists.append((title, strip.recommendations))
+        note = context_note(strip.recommendations.context, announce=not subject) or note
         link = more and format_html('<a href="{}">See all</a>', more)
-        return format_html(STRIP, anchor, title, note, link, self.cards.strip(answer, anchor))
+        return format_html(STRIP, anchor, title, note, link, self.cards.strip(strip, anchor))
 
-    def recently_viewed(self) -> SafeString:
-        viewed = self.latest_views()
-        return self.placement("recently-viewed", among=viewed) if viewed else SafeString()
-
-    def latest_views(self) -> list[int]:
-        """Products that the page lacks, last viewed first."""
-        history, disliked = self.visit.shopper.history, self.cards.disliked
-        places = history.product[history.kind == VIEW][::-1][:MAX_RECENT].tolist()
-        pks = self.state.shelf.pks[[place for place in places if place not in disliked]].tolist()
-        return [pk for pk in dict.fromkeys(pks) if pk not in self.shown]
-
-    def advert(self, slot: str, category: int | None = None) -> dict[str, Any] | None:
-        """Ask before filling the strips, so that they leave the advertised product out."""
-        advert = advert_for(self.visit.shopper, slot, category=category)
+    def advert(self, advert: Advert | None) -> dict[str, Any] | None:
         if advert is None:
             return None
-        wares = self.front.wares.get([advert.product.pk] if advert.product else [])
-        if self.place(wares) != wares:
-            return None
+        wares = self.front.wares.get([] if advert.product is None else [advert.product])
         picture = advert.image_url or "".join(ware.picture for ware in wares)
         parts = "sponsor", "headline", "text", "url"
         return {part: getattr(advert, part) for part in parts} | {"picture": picture}
@@ -106,12 +97,6 @@ class Page:
             "page": self,
         }
         return HttpResponse(render_to_string(f"shop/{template}", frame | context), status=status)
-
-    def _ask(self, name: str, parts: dict[str, Any]) -> ListRequest | None:
-        if self.visit.engine and KINDS[name].engine == "auto":
-            parts["engine"] = self.visit.engine
-        ask = placement_ask(self.state, name, exclude=tuple(self.shown), **parts)
-        return ask and steered(self.visit.shopper, ask)
 
 
 def context_note(levels: list[list[str]], announce: bool) -> str:

@@ -5,21 +5,14 @@ from html import escape
 
 from django.utils.safestring import SafeString, mark_safe
 
-from storefront.serving.pipeline.request import Answer
+from storefront.serving.pipeline.request import Recommendations
 from storefront.shop.visit import Visit
-
-
-@dataclass(frozen=True)
-class Strip:
-    title: str
-    placement: str
-    answer: Answer
 
 
 @dataclass(frozen=True)
 class Scenes:
     visit: Visit
-    strips: list[Strip]
+    lists: list[tuple[str, Recommendations]]  # each with its title
 
     def engine_options(self) -> SafeString:
         options = ['<option value="">The store’s own choice</option>']
@@ -28,7 +21,7 @@ class Scenes:
         return mark_safe("".join(options))
 
     def facts(self) -> SafeString:
-        shopper, paths = self.visit.shopper, self.visit.state.shelf.lattice.paths
+        shopper, paths = self.visit.shopper, self.visit.state.catalogue.category_paths
         context = [paths[number] for number in shopper.visit_context]
         viewed, rated = len(set(shopper.viewed.tolist())), len(shopper.history.ratings[0])
         return definitions(
@@ -40,7 +33,7 @@ class Scenes:
         )
 
     def rows(self) -> SafeString:
-        return mark_safe("".join([_row(strip.title, strip.answer) for strip in self.strips]))
+        return mark_safe("".join([_row(*titled) for titled in self.lists]))
 
 
 def definitions(pairs: list[tuple[str, str]]) -> SafeString:
@@ -48,7 +41,7 @@ def definitions(pairs: list[tuple[str, str]]) -> SafeString:
     return mark_safe("".join(rows))
 
 
-def _row(title: str, answer: Answer) -> str:
+def _row(title: str, answer: Recommendations) -> str:
     engines = ", ".join(dict.fromkeys(item.engine for item in answer.items))
     made = "pre&#8209;stored" if answer.prestored else "live"
     return (

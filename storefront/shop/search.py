@@ -1,4 +1,4 @@
-"""Product search over the shelf's words. It completes the last word, and forgives a typo."""
+"""Product search over the catalogue's words. It completes the last word, and forgives a typo."""
 
 import string
 from dataclasses import dataclass
@@ -18,30 +18,33 @@ RERANKED = 200
 
 @dataclass(frozen=True)
 class Found:
-    places: Ints  # best first
+    products: Ints  # best first
     corrected: str  # what was searched for in place of the text, if a typo was mended
 
 
 def search(front: Front, text: str, completing: bool = False) -> Found:
     """Products that match every word. `completing` says that the last one may be unfinished."""
-    shelf = front.state.shelf
+    catalogue, words = front.state.catalogue, front.state.words
     typed = WORD.findall(text.casefold())[:MAX_WORDS]
     meant, scores = [], []
     for at, word in enumerate(typed, 1):
-        columns, spelling = _columns(shelf.words, word, completing and at == len(typed))
+        columns, spelling = _columns(words, word, completing and at == len(typed))
         meant.append(spelling)
         if word not in STOP_WORDS:
-            scores.append(_scores(shelf.words, columns))
+            scores.append(_scores(words, columns))
     phrase = " ".join(meant)
     if scores:
-        relevance = np.sum(scores, axis=0) * np.all(scores, axis=0)
+        indexed = (np.sum(scores, axis=0) * np.all(scores, axis=0))[: len(catalogue)]
+        relevance = np.pad(indexed, (0, len(catalogue) - len(indexed)))  # the word index may lag
     else:  # a title such as "It" has no word that the index keeps
         wanted = text.strip().casefold()
-        relevance = np.array([wanted in name.casefold() and 1 / len(name) for name in shelf.names])
-    if (by_id := shelf.places.get(text.strip())) is not None:
+        relevance = np.array(
+            [(wanted in name.casefold()) / (len(name) or 1) for name in catalogue.names]
+        )
+    if (by_id := catalogue.by_id.get(text.strip())) is not None:
         relevance[by_id] = np.inf
-    places = _ranked(front, relevance, phrase)
-    return Found(places, phrase if meant != typed and len(places) and by_id is None else "")
+    products = _ranked(front, relevance, phrase)
+    return Found(products, phrase if meant != typed and len(products) and by_id is None else "")
 
 
 def _columns(words: Words, word: str, completing: bool) -> tuple[Ints, str]:
@@ -88,13 +91,13 @@ def _scores(words: Words, columns: Ints) -> np.ndarray:
 
 def _ranked(front: Front, relevance: np.ndarray, phrase: str) -> Ints:
     """Favours a product of that very name, then a category, then names that hold the phrase."""
-    shelf = front.state.shelf
-    places = front.offered[relevance[front.offered] > 0]
-    merit = relevance[places] * np.log(10 + front.stats.popularity[places])
+    catalogue = front.state.catalogue
+    products = front.offered[relevance[front.offered] > 0]
+    merit = relevance[products] * np.log(10 + front.stats.popularity[products])
     for aisle in front.aisles.stocked:
         if aisle.name.casefold() in (phrase, f"{phrase}s"):
-            merit[np.isin(places, front.aisles.products(aisle))] *= 8
+            merit[np.isin(products, front.aisles.products(aisle))] *= 8
     for at in top(merit, RERANKED).tolist():
-        name = " ".join(WORD.findall(shelf.names[places[at]].casefold()))
+        name = " ".join(WORD.findall(catalogue.names[products[at]].casefold()))
         merit[at] *= 1 + (f" {phrase}" in f" {name}") + 20 * (phrase == name)
-    return ints(places[top(merit, len(merit))])
+    return ints(products[top(merit, len(merit))])

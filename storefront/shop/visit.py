@@ -17,10 +17,12 @@ from storefront.customers.locks import unsynced
 from storefront.customers.models import Customer, Event
 from storefront.customers.recording import NewEvent, record
 from storefront.customers.visitors import Identity
+from storefront.serving.pipeline.placements import KINDS, MAIL, with_cap
 from storefront.serving.pipeline.shopper import ShopperContext, load_context
 from storefront.serving.runtime.state import StoreState
 from storefront.shop.front import Front
 
+SHOP_PLACEMENTS = [name for name in KINDS if name not in ("api", MAIL)]
 VISIT_PREFIX = "shop-"
 ENDS_AFTER = timedelta(hours=1)
 VISIT_COOKIE = re.compile(rf"({VISIT_PREFIX}[0-9a-f]{{32}})\.([0-9]{{1,18}})")
@@ -31,7 +33,7 @@ class Visit:
 
     def __init__(self, request: HttpRequest, state: StoreState) -> None:
         self.request, self.state, self.store = request, state, state.store
-        self.front = state.held(Front)
+        self.front = Front(state)
         self._outgoing: dict[str, str] = {}
         if known := VISIT_COOKIE.fullmatch(self.cookie("visit")):
             self.id, self.last_viewed = known[1], int(known[2])
@@ -46,8 +48,10 @@ class Visit:
 
     @cached_property
     def shopper(self) -> ShopperContext:
-        basket = list(self.who.quantities)
-        return load_context(self.state, self.who.customer_id, self.id, basket=basket, rotate=True)
+        state, customer_id = self.state, self.who.customer_id
+        basket = state.catalogue.find_pks(self.who.quantities)
+        capped = with_cap(state, SHOP_PLACEMENTS) if customer_id else ()
+        return load_context(state, customer_id, self.id, basket=basket, capped_placements=capped)
 
     @cached_property
     def csrf_token(self) -> str:
@@ -61,11 +65,8 @@ class Visit:
 
     @property
     def basket_size(self) -> int:
-        quantities = self.who.quantities
-        if not quantities:
-            return 0
-        shelf = self.state.shelf
-        return sum(quantities[pk] for pk in shelf.pks[shelf.find(quantities)].tolist())
+        known = self.state.catalogue.by_pk
+        return sum(quantity for pk, quantity in self.who.quantities.items() if pk in known)
 
     @property
     def sign_in_url(self) -> str:

@@ -9,6 +9,7 @@ from storefront.catalogue.models import Category, Product, Store
 from storefront.customers.models import Customer, Erasure, Event, Order
 from storefront.customers.privacy import erased_among
 from storefront.jobs.models import Job
+from storefront.serving.models.rules import Rule, Segment
 from tests.api.calls import Caller, genres
 from tests.stores import product, two_aisle_store
 
@@ -173,6 +174,38 @@ def test_deleting_a_store_takes_its_rows_and_its_shoppers_logins(staff, store):
 
 def test_deleting_needs_the_right_to_delete_what_goes_with_it(staff, store):
     clerk = User.objects.create_user("clerk", is_staff=True)
-    clerk.user_permissions.add(Permission.objects.get(codename="delete_product"))
+    clerk.user_permissions.add(Permission.objects.get(codename="delete_store"))
     staff.client.force_login(clerk)
-    assert staff.delete(product(store, "jazz-1")).status_code == 403
+    assert staff.delete(store).status_code == 403
+
+
+def test_a_deleted_product_is_archived_with_its_sales_and_rules(staff, api, store):
+    jazz, sales = product(store, "jazz-1"), Event.objects.count()
+    Rule.objects.create(store=store, name="With it", action="pin", basket_product=jazz)
+    assert "is archived" in staff.client.get(staff.url(Product, "delete", jazz.pk)).text
+    staff.delete(jazz)
+    assert (Event.objects.count(), Rule.objects.count()) == (sales, 1)
+    assert jazz not in staff.listed(Product) and staff.listed(Product, offered="deleted") == [jazz]
+    assert not staff.change(jazz, archived="")
+    assert api.ids(among="jazz-1") == ["jazz-1"]
+
+
+def test_deleting_a_category_lists_the_rules_that_go_with_it(staff, store):
+    named = {"store": store, "name": "Jazz pages", "action": "pin"}
+    Rule.objects.create(**named, page_category=category("Jazz"))
+    Rule.objects.create(**named, basket_category=category("Rock"))
+    page = staff.client.get(staff.url(Category, "delete", category("Music").pk))
+    assert dict(page.context["model_count"])["rules"] == "2"
+
+
+def test_a_category_that_a_rules_segment_uses_is_kept_and_the_page_says_why(staff, store):
+    fans = Segment.objects.create(store=store, name="Fans", bought_in=category("Jazz"))
+    Rule.objects.create(store=store, name="For fans", action="pin", segment=fans)
+    for response in (
+        staff.delete(category("Music")),
+        staff.act("delete_selected", [category("Jazz")]),
+    ):
+        assert "The rule “For fans” needs its segment “Fans”" in response.text
+    assert Category.objects.filter(name="Jazz").exists()
+    staff.delete(store)
+    assert not Store.objects.exists()

@@ -74,6 +74,8 @@ def test_customer_7_is_the_same_as_a_number_and_as_text(api, store, seven):
 def test_unknown_products_and_customers_are_created_with_their_ids_intact(api, id_):
     api.post("events", [{"product_id": id_, "customer_id": id_, "event": "view"}] * 2)
     assert latest().product.external_id == latest().customer.external_id == str(id_)
+    assert api.ids(among=id_) == []  # until someone describes it
+    api.post("products", [{"product_id": id_, "name": "Described"}])
     assert api.ids(among=id_) == [str(id_)]
 
 
@@ -191,7 +193,7 @@ def test_a_click_counts_once_even_before_its_list_is_written(api):
     click = {"id": answer["id"], "product_id": answer["items"][0]["product_id"]}
     assert [api.post("clicks", click).status_code for _ in range(2)] == [204, 204]
     impressions.flush()
-    assert Click.objects.get().shown.placement == "api"
+    assert Click.objects.get().impression.placement == "api"
     assert fault(api.post("clicks", click | {"product_id": "none"})) == (404, "product_id", None)
 
 

@@ -11,6 +11,7 @@ from storefront.serving.runtime.state import store_state
 from storefront.serving.training.prestore import prestore
 from storefront.serving.training.rebuild import rebuild
 from tests.api.calls import Caller, fault, genres
+from tests.stores import sell_together
 
 
 def test_a_customer_gets_a_logged_list_of_their_taste(api, auto):
@@ -104,9 +105,10 @@ def test_similar_products_are_found_by_an_id_with_a_slash(api, store):
 
 
 def test_associated_products_are_bought_together_and_never_padded(api, store):
-    rebuild(store, ["linear"])
+    sell_together(store, "jazz-1", "rock-4")
+    rebuild(store, ["bought-together"])
     Product.objects.create(store=store, external_id="new", name="Fresh jazz")
-    assert genres(api.ids("associated/jazz-1", top=30)) == {"jazz"}
+    assert api.ids("associated/jazz-1", top=30) == ["rock-4"]
     assert api.ids("associated/new") == []
 
 

@@ -140,7 +140,7 @@ def test_an_erased_customer_leaves_audiences_and_neighbours_at_once_and_the_next
     assert all(found and "c0" not in found for found in named())
     assert fault(api.get("customers/c0")) == (404, "customer_id", None)
     rebuild(store, ["user-knn"])
-    assert pk not in store_state(store.slug).model("user-knn").frame.keys.customer_pks
+    assert pk not in store_state(store.slug).engines.get("user-knn").snapshot.keys.customer_pks
 
 
 def test_the_api_loads_no_table_library_into_a_web_process():

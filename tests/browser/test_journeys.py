@@ -9,7 +9,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from storefront.catalogue.models import Product
-from storefront.console.urls import SECTIONS
+from storefront.console.navigation import SECTIONS
 
 PASSWORD = "a long enough phrase"
 JAZZ = ["kind-of-blue", "a-love-supreme", "time-out"]

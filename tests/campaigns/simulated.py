@@ -11,13 +11,12 @@ from django.utils import timezone
 
 from storefront.campaigns.adverts import advert_for
 from storefront.campaigns.models import Campaign, Creative, Quota, RevenuePlan
-from storefront.campaigns.steering import steered
+from storefront.campaigns.page_server import PageServer
 from storefront.catalogue.models import Category
 from storefront.jobs.queue import enqueue, run_due
 from storefront.serving.models.rules import Segment, today
 from storefront.serving.pipeline import impressions
-from storefront.serving.pipeline.placements import placement_ask
-from storefront.serving.pipeline.recommend import recommend
+from storefront.serving.pipeline.placements import KINDS, PlacementCall, with_cap
 from storefront.serving.pipeline.shopper import load_context
 from storefront.serving.runtime.state import store_state
 from tests.stores import GENRES, product
@@ -43,14 +42,14 @@ def simulated_clock():
 
 def shopper(store, customer="", visit="", basket=()):
     state = store_state(store.slug)
-    return load_context(state, customer, visit, basket=state.shelf.pks_of(basket), rotate=True)
+    basket, capped = state.catalogue.find_ids(basket), with_cap(state, KINDS)
+    return load_context(state, customer, visit, basket=basket, capped_placements=capped)
 
 
-def strip(store, customer="", visit="", name="for-you", basket=(), **parts):
+def strip(store, customer="", visit="", name="for-you", basket=(), preview=False, **call):
     """What the shop would show, or None."""
-    who = shopper(store, customer, visit, basket)
-    ask = steered(who, placement_ask(who.state, name, **parts))
-    return ask and recommend(who, ask)
+    server = PageServer(shopper(store, customer, visit, basket), preview)
+    return server.serve(PlacementCall(name, **call))
 
 
 def ids(*args, **parts):
@@ -82,7 +81,6 @@ def make_campaign(store, product_id, days=2, **fields):
     Creative.objects.create(
         campaign=campaign, headline=product_id, product=product(store, product_id)
     )
-    store.touch()
     return campaign
 
 

@@ -64,7 +64,6 @@ def test_a_block_for_guests_leaves_the_advert_to_customers(store, clock):
     guests = Segment.objects.create(store=store, name="Guests", standing="guest")
     block = Rule.objects.create(store=store, name="No", action="block", segment=guests)
     block.products.add(creative.product)
-    store.touch()
     advert_for(shopper(store, "c1"), "home")
     assert browse(store, clock, 2) == [None, None]
     assert advert_for(shopper(store, "c1"), "home").headline == "jazz-1"

@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from storefront.campaigns.models import Campaign, Experiment, Mailing, PromotionList, RevenuePlan
 from storefront.catalogue.models import Product, Store
-from storefront.console.merchandising import LINKS
+from storefront.console.navigation import SECTIONS
 from storefront.customers.models import Customer
 from storefront.jobs.queue import run_due
 from storefront.serving.models.rules import Rule, Segment, today
@@ -29,7 +29,7 @@ def dates(plain_store):
 def test_a_merchandiser_opens_every_page_but_not_the_admins_tables(plain_store, merchandiser):
     Store.objects.create(slug="bare", name="Bare")
     for slug in ("shop", "bare"):
-        for link in LINKS:
+        for link in SECTIONS["Merchandise"]:
             assert merchandiser.get(reverse(link.url_name, args=[slug])).status_code == 200
     assert merchandiser.get("/admin/auth/user/").status_code == 403
 
@@ -82,7 +82,6 @@ def test_odd_names_stay_text_on_every_page(post, plain_store, merchandiser, date
     rebuild(plain_store, ["auto"])
     Product.objects.update(name=ODD)
     Customer.objects.update(name=ODD, mail_consent=True)
-    plain_store.touch(catalogue=True)
     creative = {"TOTAL_FORMS": 1, "INITIAL_FORMS": 0, "0-headline": ODD, "0-product": "jazz-1"}
     deal = {"guaranteed": 1, "price_per_exposure": 0, "price_per_click": 1, "slots": "home"}
     deal |= {f"creatives-{name}": value for name, value in creative.items()}

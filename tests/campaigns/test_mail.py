@@ -148,7 +148,6 @@ def test_what_changes_during_sending_is_honoured(mailing, inbox, clock):
     product(mailing.store, "jazz-4").delete()
     block = Rule.objects.create(store=mailing.store, name="No", action="block", placement="mail")
     block.products.add(product(mailing.store, "jazz-5"))
-    mailing.store.touch()
     clock.pass_(minutes=10)
     run_due()
     assert len(inbox.mails) == 5 and leaver.email not in inbox.recipients
@@ -180,7 +179,6 @@ def test_one_click_unsubscribes_and_a_scanners_visit_does_not(mailing):
 
 def test_an_odd_name_stays_text_in_headers_and_html(mailing, inbox):
     Product.objects.update(name="<script>x</script>\r\nBcc: spy@example.com {name}")
-    mailing.store.touch(catalogue=True)
     send(mailing)
     received = inbox.mails[0]
     assert received["Subject"] == "<script>x</script> Bcc: spy@example.com {name}, picked for you"

@@ -11,7 +11,7 @@ from storefront.campaigns.models import Experiment, Tally
 from storefront.campaigns.proof import experiments
 from storefront.serving.models import Click, Impression
 from tests.campaigns.simulated import strip, work
-from tests.stores import act
+from tests.stores import act, product
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def store(plain_store):
 
 
 def click(store, clock, answer, product_pk=None):
-    product_pk = product_pk or answer.items[0].pk
+    product_pk = product_pk or product(store, answer.items[0].product_id).pk
     Click.objects.create(
         store=store, impression_id=answer.id, product_id=product_pk, clicked_at=clock.now
     )
@@ -57,7 +57,7 @@ def test_a_sale_is_credited_once_to_the_last_click_within_a_week(store, clock):
 
 
 def test_a_click_on_a_product_that_the_list_did_not_hold_is_ignored(store, clock):
-    other = strip(store, top=36, shown=False).items[-1].pk
+    other = product(store, strip(store, top=36, preview=True).items[-1].product_id).pk
     click(store, clock, strip(store, visit="v1"), other)
     work(store)
     assert totals() == [6, 0, 0, 0]

@@ -24,7 +24,6 @@ def make_rule(store, action, *product_ids, categories=(), **conditions):
     rule = Rule.objects.create(store=store, name=f"My {action}", action=action, **conditions)
     rule.products.set(product(store, each) for each in product_ids)
     rule.categories.set(map(category, categories))
-    store.touch()
     return rule
 
 
@@ -87,16 +86,16 @@ def test_a_rule_keeps_to_its_placement_and_its_days(store, clock):
     make_rule(store, "pin", "jazz-1", placement="for-you", starts_on=day, ends_on=day)
     assert not pinned(store)
     clock.pass_(days=1)
-    assert pinned(store) and not pinned(store, name="after-checkout")
+    assert pinned(store) and not pinned(store, name="no-results")
     clock.pass_(days=1)
     assert not pinned(store)
 
 
 def test_a_category_condition_covers_what_lies_below_it(store):
     make_rule(store, "pin", "crime-1", page_category=category("Music"))
-    assert pinned(store, context=[category("Jazz").pk])
-    assert pinned(store, like=[product(store, "rock-1").pk])
-    assert not pinned(store, context=[category("Books").pk]) and not pinned(store)
+    assert pinned(store, categories=[category("Jazz").pk])
+    assert pinned(store, products=[product(store, "rock-1").index])
+    assert not pinned(store, categories=[category("Books").pk]) and not pinned(store)
 
 
 def test_basket_conditions_must_all_hold(store):
@@ -123,7 +122,9 @@ def test_a_rule_does_not_widen_when_the_product_of_its_condition_is_deleted(stor
 
 def test_a_general_pin_stays_out_of_lists_that_state_a_fact(store):
     make_rule(store, "pin", "rock-1")
-    assert "rock-1" not in ids(store, name="bought-together", basket=["jazz-1"])
+    assert "rock-1" not in ids(
+        store, name="bought-together", products=[product(store, "jazz-1").index]
+    )
     assert "rock-1" not in ids(store, keywords="crime")
 
 
@@ -142,5 +143,4 @@ def test_the_promotions_strip_holds_todays_lists_and_nothing_else(store):
     for product_id, ends_on in (("jazz-1", None), ("rock-1", today(store) - timedelta(days=1))):
         saved = PromotionList.objects.create(store=store, name=product_id, ends_on=ends_on)
         saved.products.add(product(store, product_id))
-    store.touch()
     assert ids(store, name="promotions") == ["jazz-1"]

@@ -53,7 +53,6 @@ def test_each_engine_lists_and_draws_its_own_evidence_with_names_as_text(admin_c
     for number, customer in enumerate(Customer.objects.order_by("pk")):
         customer.name, customer.demographics = f"<b>{number}", {"<i>": number % 3}
         customer.save()
-    store.touch(catalogue=True)
     rebuild(store, list(TITLES))
     for engine, titles in TITLES.items():
         response = admin_client.get("/console/shop/lab/", {"customer": "c0", "engine": engine})
@@ -129,8 +128,8 @@ def test_saved_options_reach_the_rebuilt_engine_of_that_store_alone(admin_client
     assert "Building…" in response.text
     run_due()
     rebuild(other, ["user-knn"])
-    assert store_state("shop").model("user-knn").engine.config.neighbours == 7
-    assert store_state("other").model("user-knn").engine.config.neighbours == 100
+    assert store_state("shop").engines.get("user-knn").engine.config.neighbours == 7
+    assert store_state("other").engines.get("user-knn").engine.config.neighbours == 100
     assert "similarity = spearman" in admin_client.get("/console/shop/engines/").text
     admin_client.post(address, {"reset": ""})
     assert EngineOptions.objects.get().options == {}

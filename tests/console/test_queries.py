@@ -192,7 +192,6 @@ def test_an_empty_store_has_a_helpful_page(admin_client, name):
 def test_names_stay_text(figure2, rated):
     Product.objects.update(name="<script>alert(1)</script>")
     Customer.objects.update(name="<script>alert(2)</script>")
-    rated.touch(catalogue=True)
     text = figure2(customer="c0").text
     assert "<script>alert" not in text and "&lt;script&gt;alert(2)&lt;/script&gt; rated it" in text
 
@@ -216,7 +215,6 @@ def test_statements_do_not_grow_with_the_answer(figure2, django_assert_max_num_q
 def test_rules_apply_only_when_asked_and_are_named(figure3, bought):
     rule = Rule.objects.create(store=bought, name="Push crime", action=Rule.Action.PIN)
     rule.products.add(product(bought, "crime-0"))
-    bought.touch()
     assert genres(figure3(customer="c0", length=3)) == {"jazz"}
     response = figure3(customer="c0", length=3, rules="on")
     assert items(response)[0].product_id == "crime-0" and "rule: Push crime" in response.text

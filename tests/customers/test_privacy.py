@@ -10,11 +10,9 @@ from storefront.customers.models import Customer, Event, Order, OrderLine
 from storefront.customers.privacy import erase, erased_among, export_customer
 from storefront.serving.models import Click, Impression, PrestoredList
 from storefront.serving.pipeline import impressions
-from storefront.serving.pipeline.recommend import recommend
-from storefront.serving.pipeline.request import ListRequest
-from storefront.serving.pipeline.shopper import load_context
 from storefront.serving.runtime.state import store_state
 from storefront.serving.training.prestore import prestore
+from tests.campaigns.simulated import strip
 from tests.stores import product
 
 
@@ -28,9 +26,9 @@ def customer(store):
     OrderLine.objects.create(order=order, product=product(store, "jazz-1"), name="Jazz title 1")
     state = store_state(store.slug)
     prestore(state, [customer.pk])
-    answer = recommend(load_context(state, "c0"), ListRequest(placement="api", shown=True))
+    answer = strip(store, "c0", name="api")
     impressions.flush()
-    impressions.log_click(store.pk, answer.id, answer.items[0].pk)
+    impressions.log_click(store.pk, answer.id, state.catalogue.pks[answer.items[0].product])
     return customer
 
 
@@ -73,9 +71,7 @@ def test_erasure_keeps_a_staff_login(customer):
 
 def test_lists_that_were_still_buffered_at_an_erasure_are_not_logged(store, customer):
     for id_ in "c0", "c1":
-        recommend(
-            load_context(store_state(store.slug), id_), ListRequest(placement="api", shown=True)
-        )
+        strip(store, id_, name="api")
     erase(customer)
     impressions.flush()
     assert [row.customer.external_id for row in Impression.objects.all()] == ["c1"]

@@ -17,21 +17,12 @@ from storefront.demo.seeding import seed
 from storefront.jobs import queue
 from storefront.jobs.models import Job
 from storefront.serving.models import Build
-from storefront.serving.pipeline.placements import placement_ask
-from storefront.serving.pipeline.recommend import recommend
-from storefront.serving.pipeline.shopper import load_context
-from storefront.serving.runtime.state import store_state
 from storefront.serving.training.reading import read_store
-from storefront.serving.training.rebuild import rebuild
-from tests.stores import DEMO_END, act, product
+from storefront.serving.training.rebuild import FIRST, rebuild
+from tests.campaigns.simulated import ids
+from tests.stores import DEMO_END, act
 
 pytestmark = pytest.mark.django_db
-
-
-def suggested(store, placement, parts=None, **who):
-    state = store_state(store.slug)
-    answer = recommend(load_context(state, **who), placement_ask(state, placement, **parts or {}))
-    return [item.product_id for item in answer.items]
 
 
 def ids_in(store, path):
@@ -59,7 +50,7 @@ def test_media_is_a_rating_store_where_jazz_brings_jazz():
     rebuild(store, ["auto", "horting"])
     for record in "kind-of-blue", "time-out", "night-train":
         act(store, "rating", record, "newcomer", value=5)
-    assert len(jazz.intersection(suggested(store, "for-you", customer_id="newcomer"))) >= 3
+    assert len(jazz.intersection(ids(store, "newcomer"))) >= 3
 
 
 def test_computers_is_a_purchase_store_where_a_laptop_brings_its_accessories():
@@ -67,8 +58,7 @@ def test_computers_is_a_purchase_store_where_a_laptop_brings_its_accessories():
     assert len(ids_in(store, "")) >= 150
     assert not read_store(store)[0].rated
     rebuild(store, ["auto"])
-    held = [product(store, "norvane-aero-13").pk]
-    offered = suggested(store, "complete-basket", {"along_with": held}, basket=held)
+    offered = ids(store, name="complete-basket", basket=["norvane-aero-13"])
     assert {"norvane-aero-sleeve", "norvane-aero-dock", "norvane-aero-charger"} <= set(offered)
 
 
@@ -113,7 +103,7 @@ def test_the_first_start_prints_a_password_and_the_next_changes_nothing(tiny_dem
     assert User.objects.get().check_password(password)
     builds = Job.objects.filter(kind="build").order_by("pk")
     assert builds.first().arguments["engine"] == "horting"
-    assert set(Build.objects.values_list("engine", flat=True)) == {"auto", "best-sellers"}
+    assert set(Build.objects.values_list("engine", flat=True)) == set(FIRST)
     before = [model.objects.count() for model in (Event, Build, Job, User)]
     again = run_demo()
     assert password not in again and "ira changepassword admin" in again

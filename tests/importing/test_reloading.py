@@ -173,13 +173,13 @@ def test_a_category_is_its_whole_path_and_a_cycle_is_left_out():
 def test_only_customers_with_news_get_a_new_revision_and_none_waits_for_a_refresh():
     loaded(EVENTS + MONDAY + FRIDAY)
     before = dict(Customer.objects.values_list("external_id", "revision"))
-    catalogue = Store.named("shop").catalogue_revision
+    products = Store.named("shop").product_revision
     loaded(EVENTS + ORDER + FRIDAY)
     assert [c.external_id for c in Customer.objects.all() if c.revision not in before.values()] == [
         "7"
     ]
     assert not Customer.objects.filter(refresh_at__isnull=False).exists()
-    assert Store.named("shop").catalogue_revision != catalogue
+    assert Store.named("shop").product_revision == products  # so no process rereads any
 
 
 def test_a_void_receipt_removes_its_own_sale_but_not_an_older_one_with_its_number():

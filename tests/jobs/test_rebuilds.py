@@ -7,6 +7,7 @@ import pytest
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from recommender.registry import ENGINES
 from storefront.customers.models import Customer
 from storefront.customers.privacy import erase
 from storefront.jobs.models import Job
@@ -17,8 +18,11 @@ from storefront.serving.pipeline.recommend import recommend
 from storefront.serving.pipeline.request import ListRequest
 from storefront.serving.pipeline.shopper import load_context
 from storefront.serving.runtime import state
+from storefront.serving.runtime.engines import current_builds
 from storefront.serving.training import upkeep
-from storefront.serving.training.rebuild import build_engine, prune, rebuild, take_snapshot
+from storefront.serving.training.building import build_engine, take_snapshot
+from storefront.serving.training.pruning import prune
+from storefront.serving.training.rebuild import rebuild
 from tests.stores import act, product, two_aisle_store
 
 LONG_AGO = timezone.now() - timedelta(days=100)
@@ -33,6 +37,7 @@ def files(settings, tmp_path, monkeypatch):
         settings, "django.core.files.storage.FileSystemStorage", location=tmp_path / "files"
     )
     monkeypatch.setattr("recommender.registry.ENGINES", two_engines())
+    monkeypatch.setattr("storefront.serving.training.rebuild.FIRST", tuple(two_engines()))
     return tmp_path / "files" / "snapshots"
 
 
@@ -43,7 +48,7 @@ def any_size(request, monkeypatch):
 
 
 def two_engines():
-    return {name: state.ENGINES[name] for name in ("best-sellers", "auto")}
+    return {name: ENGINES[name] for name in ("best-sellers", "auto")}
 
 
 def use_storage(settings, backend, **options):
@@ -52,15 +57,15 @@ def use_storage(settings, backend, **options):
 
 def answer(store, restarted=False):
     if restarted:
-        state._states.clear()
+        state.runtimes.clear()
     shopper = load_context(
-        state.store_state(store.slug), "c0", viewed=[product(store, "jazz-1").pk]
+        state.store_state(store.slug), "c0", viewed=[product(store, "jazz-1").index]
     )
     return [(item.product_id, item.engine) for item in recommend(shopper, ListRequest(top=3)).items]
 
 
 def serving(store):
-    return {name: build.snapshot for name, build in state.current_builds(store).items()}
+    return {name: build.snapshot for name, build in current_builds(store).items()}
 
 
 def truncate_all(folder):
@@ -70,7 +75,7 @@ def truncate_all(folder):
 
 
 def test_a_rebuild_fans_out_by_engine_and_prestores_by_shard(db, monkeypatch):
-    monkeypatch.setattr("storefront.serving.tasks.CUSTOMERS_PER_SHARD", 20)
+    monkeypatch.setattr("storefront.serving.training.rebuild.CUSTOMERS_PER_SHARD", 20)
     enqueue("rebuild", two_aisle_store().slug)
     run_due()
     kinds = list(Job.objects.filter(state="done").order_by("pk").values_list("kind", flat=True))
@@ -97,8 +102,8 @@ def test_of_two_overlapping_rebuilds_the_one_with_newer_data_is_published(store,
 def test_an_overtaken_rebuild_builds_what_the_newer_one_left_out(db):
     store = two_aisle_store()
     older = take_snapshot(store)
-    (newer,) = rebuild(store, ["best-sellers"])
-    assert build_engine(older, "auto").snapshot == newer.snapshot
+    newer = rebuild(store, ["best-sellers"])
+    assert build_engine(older, "auto").snapshot == newer
 
 
 def test_a_machine_with_no_common_disk_gives_the_same_answers(any_size, store, settings, tmp_path):
@@ -131,7 +136,7 @@ def test_a_process_that_starts_on_a_damaged_snapshot_answers_and_has_it_rebuilt(
 @pytest.mark.parametrize("any_size", ["large"], indirect=True)
 def test_a_damaged_cache_is_fetched_again(any_size, store):
     expected = answer(store)
-    state._states.clear()
+    state.runtimes.clear()
     truncate_all(snapshot_files.cache_folder())
     assert answer(store) == expected
     assert not Job.objects.exists()
@@ -163,7 +168,7 @@ def test_failed_writes_leave_the_last_build_serving_and_no_litter(
 
 def known_customers(store):
     now = state.store_state(store.slug)
-    return {len(now.model(name).frame.keys.customer_pks) for name in now.builds}
+    return {len(now.engines.get(name).snapshot.keys.customer_pks) for name in now.engines.builds}
 
 
 def test_a_rebuild_of_one_engine_takes_an_erased_customer_out_of_all(store, files):

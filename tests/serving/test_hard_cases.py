@@ -6,31 +6,30 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.core.management import call_command
+from django.db.models.functions import MD5
 from django.utils import timezone
 
+from recommender.arrays import ints
 from storefront.catalogue.models import Product
 from storefront.customers.models import Customer, Event
 from storefront.customers.recording import NewEvent, record
-from storefront.serving.pipeline.placements import placement_ask
 from storefront.serving.pipeline.predictions import predict
-from storefront.serving.pipeline.recommend import recommend
 from storefront.serving.pipeline.shopper import load_context
 from storefront.serving.runtime.state import store_state
 from storefront.serving.training.reading import read_store
 from storefront.serving.training.rebuild import rebuild
-from tests.serving.test_asking import answer, genres, ids
+from tests.campaigns import simulated
+from tests.serving.test_pipeline import answer, genres, ids
 from tests.stores import act, product, two_aisle_store
 
 
 def projected(store, customer):
     state = store_state(store.slug)
-    return predict(load_context(state, customer), state.shelf.find(state.shelf.pks))[0].tolist()
+    return predict(load_context(state, customer), ints(range(len(state.catalogue))))[0].tolist()
 
 
 def bought_together(store, product_id):
-    state = store_state(store.slug)
-    ask = placement_ask(state, "bought-together", along_with=state.shelf.pks_of([product_id]))
-    return [item.product_id for item in recommend(load_context(state), ask).items]
+    return simulated.ids(store, name="bought-together", products=[product(store, product_id).index])
 
 
 def test_a_batch_goes_on_past_a_customer_who_owns_everything(store, tmp_path, capsys):
@@ -77,7 +76,7 @@ def test_a_product_whose_only_companion_goes_is_bought_together_with_nothing(db,
         Product.objects.create(store=store, external_id=name, name=name.title())
         for order in range(5):
             act(store, "purchase", name, order_id=f"pair-{order}")
-    rebuild(store, ["auto", "linear"])
+    rebuild(store, ["auto", "bought-together"])
     assert bought_together(store, "torch") == ["battery"]
     battery = product(store, "battery")
     battery.active, battery.stock = change != "hide", 0 if change == "sell out" else None
@@ -90,7 +89,6 @@ def test_a_product_whose_only_companion_goes_is_bought_together_with_nothing(db,
 def test_a_basket_of_a_thousand_lines_gets_a_list_without_any_of_them(store):
     parts = [f"part-{number}" for number in range(1_000)]
     Product.objects.bulk_create(Product(store=store, external_id=id_, name=id_) for id_ in parts)
-    store.touch(catalogue=True)
     bulk = Product.objects.filter(external_id__in=parts)
     record(store, [NewEvent(Event.Kind.PURCHASE, each.pk, order_id="bulk") for each in bulk])
     rebuild(store, ["auto"])
@@ -121,10 +119,9 @@ def test_a_stored_event_with_a_wild_date_does_not_age_the_history(store, year):
 )
 def test_an_odd_store_still_follows_a_visit(db, oddity):
     store = two_aisle_store()
-    Product.objects.update(name="Title")  # so that only behaviour tells the genres apart
+    Product.objects.update(name=MD5("external_id"))  # so that only behaviour tells genres apart
     Product.categories.through.objects.all().delete()
     Event.objects.update(**oddity)
-    store.touch(catalogue=True)
     rebuild(store, ["auto"])
     found = answer(store, viewed=["rock-1"], top=3).items
     assert genres(item.product_id for item in found) == {"rock"}

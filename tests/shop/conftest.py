@@ -14,5 +14,4 @@ def demo(store):
     """The store as a demo store, whose customer c0 is simulated."""
     Store.objects.filter(pk=store.pk).update(is_demo=True)
     store.customer_set.filter(external_id="c0").update(simulated=True, persona="Collects jazz.")
-    store.touch()
     return store

@@ -4,6 +4,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.core import mail
 
+from storefront.catalogue.models import Product
 from storefront.customers.models import Customer, Event, Order
 from storefront.jobs.queue import run_due
 from tests.shop.shopping import PASSWORD, Tab, basket, suggested
@@ -105,7 +106,8 @@ def test_one_stores_customers_baskets_and_visits_never_reach_another(tab, store)
     assert "match no account" in other.sign_in().text
     foreign = product(store, "jazz-0").pk
     assert "no longer available" in other.send("feedback/", add=foreign).text
-    assert other.open(f"pictures/{foreign}.svg").status_code == 404
+    only_here = Product.objects.create(store=store, external_id="own", name="Own")
+    assert other.open(f"pictures/{only_here.index}.svg").status_code == 404
     other.sign_up()
     assert other.signed_in()
 

@@ -14,7 +14,6 @@ from tests.stores import product, two_aisle_store
 
 def stock(store, product_id, count):
     Product.objects.filter(store=store, external_id=product_id).update(stock=count)
-    store.touch(catalogue=True)
 
 
 def test_an_order_keeps_its_lines_and_teaches_the_recommender(tab, store):

@@ -16,7 +16,7 @@ from storefront.serving.pipeline.placements import KINDS
 from storefront.serving.training.rebuild import rebuild
 from storefront.shop.tasks import queue_pruning
 from tests.shop.shopping import Tab, cards, section, suggested
-from tests.stores import act, product
+from tests.stores import act, product, sell_together
 
 
 def genres(product_ids):
@@ -61,14 +61,19 @@ def test_every_placement_appears_and_no_page_repeats_a_product(tab, store):
         for customer in Customer.objects.all():
             act(store, "purchase", "crime-5", customer.external_id, **when)
     tab.add("rock-9"), tab.order()
-    rebuild(store, ["auto", "linear", "buy-again", "content-profile"])
+    sell_together(store, "jazz-0", "crime-9")
+    rebuild(store, ["auto", "bought-together", "buy-again", "similar"])
+    later = timezone.now() + timedelta(hours=2)
+    for name in "Novelty", "Curio":
+        Product.objects.create(store=store, external_id=name, name=name, created_at=later)
     pages = [tab.view("rock-0", "jazz-0"), tab.open(), tab.category("Music")]
     pages += [tab.open("search/", q="zebra"), tab.add("jazz-1"), tab.order()]
     for page in pages:
         assert len(cards(page)) == len(set(cards(page)))
     assert suggested(pages[1], "buy-again") == ["crime-5"]
     assert "jazz-0" not in cards(pages[0]) and "jazz-1" not in cards(pages[4])
-    assert [name for name in KINDS if not any(section(page, name) for page in pages)] == ["api"]
+    absent = [name for name in KINDS if not any(section(page, name) for page in pages)]
+    assert absent == ["api", "mail"]
 
 
 def test_staff_can_rename_shorten_and_hide_a_placement(tab, store):
@@ -169,7 +174,6 @@ def test_an_advert_is_labelled_and_its_product_is_not_repeated(tab, store):
     days = {"starts_on": today - timedelta(1), "ends_on": today + timedelta(1)}
     campaign = Campaign.objects.create(store=store, sponsor="Acme", slots=["home"], **days)
     Creative.objects.create(campaign=campaign, headline="Hear it", product=product(store, first))
-    store.touch()
     home = tab.open()
     assert "Sponsored by Acme" in home.text and first not in cards(home)
 

@@ -92,7 +92,6 @@ def test_thousands_of_categories_never_fill_a_page(tab, store):
         Category(store=store, name=f"Tag {n}", path=f"Tag {n}") for n in range(2_000)
     )
     product(store, "jazz-0").categories.add(*tags)
-    store.touch(catalogue=True)
     for path in ("", "browse/", "categories/", "quiz/", "products/jazz-0/"):
         assert tab.open(path).text.count("Tag ") < 100
     assert "Tag 1999" in tab.open("categories/", q="1999").text
@@ -101,7 +100,6 @@ def test_thousands_of_categories_never_fill_a_page(tab, store):
 def test_a_hidden_product_has_no_page_and_a_sold_out_one_cannot_be_bought(tab, store):
     Product.objects.filter(external_id="jazz-0").update(active=False)
     Product.objects.filter(external_id="jazz-1").update(stock=0)
-    store.touch(catalogue=True)
     assert tab.view("jazz-0").status_code == 404
     assert "Sold out" in tab.view("jazz-1").text
     assert "no longer available" in tab.add("jazz-1").text
@@ -121,13 +119,12 @@ def test_markup_in_the_catalogue_stays_text(demo):
     named = {"name": text, "description": text, "attributes": {text: text, "author": text}}
     odd = Product.objects.create(store=demo, external_id='"><script>', **named)
     odd.categories.add(Category.objects.create(store=demo, name="<script"))
-    demo.touch(catalogue=True)
     pages = [tab.view("%22%3E%3Cscript%3E"), tab.open(), tab.open("search/", q=text)]
     pages += [tab.open("suggest/", q="alert"), tab.category("<script"), tab.add(odd.external_id)]
     for page in [*pages, tab.open("checkout/"), tab.order()]:
         assert "&lt;script&gt;" in page.text
         assert not re.search("<script(?! src=)", page.text)
-    picture = ElementTree.fromstring(tab.open(f"pictures/{odd.pk}.svg").text)
+    picture = ElementTree.fromstring(tab.open(f"pictures/{odd.index}.svg").text)
     assert not [node for node in picture.iter() if node.tag.endswith("script")]
 
 
@@ -154,7 +151,7 @@ def test_back_after_an_htmx_navigation_gets_a_whole_page_that_is_never_cached(ta
     "path", ["pictures/{}.svg", "categories/{}/", "products/{}/", "orders/{}/"]
 )
 def test_an_unknown_number_is_not_found(tab, path):
-    assert {tab.open(path.format(number)).status_code for number in (0, 10**30)} == {404}
+    assert {tab.open(path.format(number)).status_code for number in (10**6, 10**30)} == {404}
 
 
 def test_error_pages_need_no_store(db, client):

@@ -58,5 +58,4 @@ def test_a_search_that_finds_nothing_offers_what_comes_closest(tab):
 def test_a_category_of_that_name_comes_before_products_that_mention_it(tab):
     hearts = Category.objects.create(store=tab.store, name="Hearts")
     hearts.products.add(Product.objects.get(external_id="cells"))
-    tab.store.touch(catalogue=True)
     assert cards(tab.open("search/", q="heart")) == ["cells", "85123A"]

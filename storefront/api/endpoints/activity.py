@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from storefront.api.access import Call
 from storefront.api.fields import MAX_EVENTS, Id, Sent
 from storefront.api.intake import NativeEvent, customer_pks, take_in
-from storefront.api.lookups import product_pk
+from storefront.api.lookups import product_index
 from storefront.api.wire import json_response
 from storefront.customers.models import Customer
 from storefront.customers.recording import join_visit
@@ -64,5 +64,7 @@ def join_a_visit(request: Call, visit_id: Path[Id], visitor: Visitor) -> Joined:
 @router.post("/clicks", response={204: None})
 def report_a_click(request: Call, click: Click) -> Status[None]:
     """A shopper followed a recommendation. It counts once for a list and a product."""
-    log_click(request.auth.store.pk, click.id, product_pk(request.auth, click.product_id))
+    state = request.auth
+    product_pk = state.catalogue.pks.item(product_index(state, click.product_id))
+    log_click(state.store.pk, click.id, product_pk)
     return Status(204, None)

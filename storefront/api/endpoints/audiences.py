@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from storefront.api.access import Call
 from storefront.api.errors import not_found
 from storefront.api.fields import Engine, Id, Top, text
-from storefront.api.lookups import product_pk
+from storefront.api.lookups import product_index
 from storefront.campaigns.mail.audience import consents, rank_audience
 from storefront.serving.pipeline import reverse
 from storefront.serving.pipeline.shopper import load_context
@@ -51,9 +51,9 @@ def audience(request: Call, offer: Query[Offer]) -> Audience:
     """The customers whom these products, or the best matches of the keywords, suit best."""
     if not offer.product and not offer.keywords.strip():
         raise ValidationError({"product": "Name at least one product, or give keywords."})
-    pks = [product_pk(request.auth, id_, "product") for id_ in offer.product]
+    products = [product_index(request.auth, id_, "product") for id_ in offer.product]
     ranked = rank_audience(
-        request.auth, pks, keywords=offer.keywords, top=offer.top, repeats=offer.repeats
+        request.auth, products, keywords=offer.keywords, top=offer.top, repeats=offer.repeats
     )
     return Audience(
         items=[

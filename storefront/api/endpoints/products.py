@@ -33,8 +33,8 @@ class StoredProduct(BaseModel):
 
 @router.get("/products/{path:product_id}", response=StoredProduct)
 def read_product(request: Call, product_id: Path[Id]) -> StoredProduct:
-    product = Product.objects.filter(store=request.auth.store, external_id=product_id).first()
-    if product is None:
+    present = Product.objects.filter(store=request.auth.store, archived=False)
+    if (product := present.filter(external_id=product_id).first()) is None:
         raise not_found("product_id", "product", product_id)
     return StoredProduct(
         product_id=product_id,
@@ -53,7 +53,7 @@ def upsert_product(request: Call, product_id: Path[Id], changes: ProductChanges)
 
 @router.delete("/products/{path:product_id}", response={204: None})
 def delete_product(request: Call, product_id: Path[Id]) -> Status[None]:
-    """Deletes the product and its events. To keep its history, set `active` to false."""
+    """Archives the product. Its sales stay, and sending it again restores it."""
     if not delete_products(request, [product_id]).deleted:
         raise not_found("product_id", "product", product_id)
     return Status(204, None)
@@ -71,19 +71,12 @@ def upsert_products(
 def delete_products(
     request: Call, ids: Annotated[list[Id], Body(..., max_length=MAX_RECORDS)]
 ) -> Deleted:
-    """Deletes the products with these ids. Unknown ids are passed over."""
-    store = request.auth.store
-    with transaction.atomic():
-        _, deleted = Product.objects.filter(store=store, external_id__in=ids).delete()
-        if deleted:
-            store.touch(catalogue=True)
-    return Deleted(deleted=deleted.get(Product._meta.label, 0))
+    """Archives the products with these ids. Unknown ids are passed over."""
+    count, _ = Product.objects.filter(store=request.auth.store, external_id__in=ids).delete()
+    return Deleted(deleted=count)
 
 
 @transaction.atomic
 def _write(store: Store, records: dict[str, dict[str, Any]]) -> Written:
     write_products(store, records, tally := Tally())
-    written = Written(**tally.counts["products"])
-    if written.created or written.updated:  # each touch has every process read the catalogue
-        store.touch(catalogue=True)
-    return written
+    return Written(**tally.counts["products"])

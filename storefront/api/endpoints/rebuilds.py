@@ -9,7 +9,7 @@ from storefront.api.access import Call
 from storefront.catalogue.models import Store
 from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue
-from storefront.serving.runtime.state import current_builds
+from storefront.serving.runtime.engines import current_builds
 
 router = Router(tags=["Rebuilds"])
 

@@ -1,6 +1,7 @@
 """Products for a shopper."""
 
-from typing import Annotated, Any
+from collections.abc import Sequence
+from typing import Annotated
 
 from django.http import HttpResponse
 from ninja import Path, Query, Router
@@ -9,14 +10,15 @@ from pydantic import BaseModel, Field, FiniteFloat
 from recommender.arrays import ints
 from storefront.api.access import Call
 from storefront.api.fields import MAX_RECORDS, Engine, Id, IdOrBlank, Top, text
-from storefront.api.lookups import category_pk, product_pk
+from storefront.api.lookups import category_pk, product_index
 from storefront.api.wire import json_response
-from storefront.campaigns.steering import steered
-from storefront.serving.pipeline.placements import placement_ask
+from storefront.campaigns.page_server import PageServer
+from storefront.serving.pipeline.placements import PlacementCall, with_cap
 from storefront.serving.pipeline.predictions import predict
-from storefront.serving.pipeline.recommend import check, recommend
+from storefront.serving.pipeline.recommend import check
 from storefront.serving.pipeline.request import ListRequest
-from storefront.serving.pipeline.shopper import ShopperContext, load_context
+from storefront.serving.pipeline.shopper import load_context
+from storefront.serving.runtime.state import StoreState
 
 router = Router(tags=["Recommendations"])
 
@@ -79,44 +81,40 @@ class Predictions(BaseModel):
 def recommendations(request: Call, question: Query[Question]) -> HttpResponse:
     """What to offer a customer, a visit or a basket. Unknown products are passed over."""
     state = request.auth
-    pks = state.shelf.pks_of
-    basket = pks(question.basket) if question.basket else None
-    viewed = pks(question.viewed)
-    return _answer(
-        load_context(state, question.customer, question.visit, viewed, basket, rotate=True),
+    find = state.catalogue.find_ids
+    call = PlacementCall(
         "api",
-        question,
-        among=pks(question.among) if question.among else None,
-        context=[category_pk(state, question.context)] if question.context else None,
+        categories=[category_pk(state, question.context)] if question.context else (),
         keywords=question.keywords,
+        among=find(question.among) if question.among else None,
+        engine=question.engine,
+        top=question.top,
         threshold=question.threshold,
         repeats=question.repeats,
+        project=False,
     )
+    basket = find(question.basket) if question.basket else None
+    return _served(state, call, question, find(question.viewed), basket)
 
 
 @router.get("/similar/{path:product_id}", response=Recommendations)
 def similar_products(request: Call, product_id: Path[Id], strip: Query[Strip]) -> HttpResponse:
     """Products like this one, as on the shop's product page."""
-    like = [product_pk(request.auth, product_id)]
-    return _answer(
-        load_context(request.auth, strip.customer, strip.visit), "similar", strip, like=like
-    )
+    return _about_product(request.auth, "similar", product_id, strip)
 
 
 @router.get("/associated/{path:product_id}", response=Recommendations)
 def associated_products(request: Call, product_id: Path[Id], strip: Query[Strip]) -> HttpResponse:
     """Products that are bought together with this one. The list is never padded."""
-    along_with = [product_pk(request.auth, product_id)]
-    shopper = load_context(request.auth, strip.customer, strip.visit)
-    return _answer(shopper, "bought-together", strip, along_with=along_with)
+    return _about_product(request.auth, "bought-together", product_id, strip)
 
 
 @router.get("/predictions", response=Predictions)
 def predictions(request: Call, pairs: Query[Pairs]) -> Predictions:
     """A customer's projected rating of each product. For an unknown one, a fallback answers."""
     check(ListRequest(pairs.engine))
-    places = ints([request.auth.shelf.places.get(id_, -1) for id_ in pairs.product])
-    ratings, engines = predict(load_context(request.auth, pairs.customer), places, pairs.engine)
+    products = ints([request.auth.catalogue.by_id.get(id_, -1) for id_ in pairs.product])
+    ratings, engines = predict(load_context(request.auth, pairs.customer), products, pairs.engine)
     return Predictions(
         items=[
             Prediction(product_id=id_, prediction=round(rating, 5), engine=engine)
@@ -125,13 +123,25 @@ def predictions(request: Call, pairs: Query[Pairs]) -> Predictions:
     )
 
 
-def _answer(shopper: ShopperContext, placement: str, strip: Strip, **parts: Any) -> HttpResponse:
-    parts |= {"engine": strip.engine, "top": strip.top}
-    stated = {name: part for name, part in parts.items() if part is not None}
-    ask = placement_ask(shopper.state, placement, project=False, **stated)
-    if not (ask := ask and steered(shopper, ask)):
+def _about_product(
+    state: StoreState, placement: str, product_id: str, strip: Strip
+) -> HttpResponse:
+    products = [product_index(state, product_id)]
+    call = PlacementCall(placement, products, engine=strip.engine, top=strip.top, project=False)
+    return _served(state, call, strip)
+
+
+def _served(
+    state: StoreState,
+    call: PlacementCall,
+    who: Strip,
+    viewed: Sequence[int] = (),
+    basket: Sequence[int] | None = None,
+) -> HttpResponse:
+    capped = with_cap(state, [call.name])
+    shopper = load_context(state, who.customer, who.visit, viewed, basket, capped)
+    if (strip := PageServer(shopper).serve(call)) is None:
         return json_response({"id": "", "items": []})
-    answer = recommend(shopper, ask)
     items = [
         {
             "product_id": item.product_id,
@@ -140,6 +150,6 @@ def _answer(shopper: ShopperContext, placement: str, strip: Strip, **parts: Any)
             "engine": item.engine,
             "reason": item.reason,
         }
-        for item in answer.items
+        for item in strip.items
     ]
-    return json_response({"id": answer.id, "items": items})
+    return json_response({"id": strip.id, "items": items})

@@ -25,7 +25,7 @@ def count_adverts(store: Store, day: date) -> None:
     if not exposures and not clicks:
         return
     with transaction.atomic():
-        Store.objects.select_for_update().get(pk=store.pk)  # one count of a store at a time
+        store.lock()  # one count of a store at a time
         campaigns = Campaign.objects.filter(store=store).in_bulk()
         creatives = Creative.objects.filter(campaign__store=store).in_bulk()
         AdvertTally.objects.filter(store=store, day=day).delete()
@@ -49,4 +49,6 @@ def total_campaigns(store: Store) -> None:
     for pk, exposures, clicks in tallies.values_list("campaign").annotate(
         Sum("exposures"), Sum("clicks")
     ):
-        Campaign.objects.filter(pk=pk).update(exposures=exposures, clicks=clicks)
+        Campaign.objects.filter(pk=pk).exclude(exposures=exposures, clicks=clicks).update(
+            exposures=exposures, clicks=clicks
+        )

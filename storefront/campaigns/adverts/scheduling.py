@@ -13,14 +13,13 @@ from recommender.arrays import Floats
 from recommender.planning.click_rates import hopeful_rates
 from recommender.planning.transport import Problem, solve
 from storefront.campaigns.adverts.cells import PLACEMENT, cell_name, cell_parts
-from storefront.campaigns.adverts.serving import fits, read_bookings
+from storefront.campaigns.adverts.serving import fits, showable
 from storefront.campaigns.days import DAY, day_of, end_of, start_of
 from storefront.campaigns.models import AdvertSchedule, AdvertTally, Campaign, Creative
 from storefront.catalogue.models import Store
 from storefront.serving.models import Impression, Rule
-from storefront.serving.pipeline.request import ListRequest
-from storefront.serving.pipeline.rules import read_rules
-from storefront.serving.pipeline.segments import read_segments
+from storefront.serving.pipeline.rules import active_rules, with_rules
+from storefront.serving.pipeline.segments import segments
 from storefront.serving.pipeline.shopper import ShopperContext
 from storefront.serving.runtime.state import StoreState, store_state
 
@@ -68,14 +67,12 @@ def _room(campaign: Campaign) -> float:
 
 
 def _showable(state: StoreState) -> list[Creative]:
-    """Without those whose product is blocked for everyone."""
-    bookings = read_bookings(state)
-    general = Rule.objects.filter(store=state.store, action=Rule.Action.BLOCK, segment=None)
-    rules = filter(None, map(state.held(read_rules).get, general.values_list("pk", flat=True)))
-    passer_by = ShopperContext(state), ListRequest(placement=PLACEMENT)
-    blocks = [rule.effect for rule in rules if rule.matches(*passer_by)]
-    pairs = zip(bookings.creatives, bookings.places, strict=True)
-    return [each for each, place in pairs if not any(place in block.places for block in blocks)]
+    """The creatives whose product is on offer, and not blocked for everyone."""
+    aimed = set(
+        Rule.objects.filter(store=state.store).exclude(segment=None).values_list("pk", flat=True)
+    )
+    general = {pk: rule for pk, rule in active_rules(state).items() if pk not in aimed}
+    return showable(ShopperContext(with_rules(state, general)))
 
 
 def _periods(store: Store, campaigns: list[Campaign], now: datetime) -> list[tuple[date, float]]:
@@ -105,8 +102,8 @@ def _traffic(state: StoreState, now: datetime) -> dict[str, float]:
 
 def _current(state: StoreState, cell: str) -> str:
     """The cell without the segments that have been deleted since."""
-    slot, standing, segments = cell_parts(cell)
-    return cell_name(slot, standing, filter(state.held(read_segments).__contains__, segments))
+    slot, standing, pks = cell_parts(cell)
+    return cell_name(slot, standing, filter(segments(state).__contains__, pks))
 
 
 def _rates(state: StoreState, cells: list[str], creatives: list[Creative], now: datetime) -> Floats:
@@ -145,12 +142,12 @@ def _best_creatives(
     best, pks = np.full(shape, -np.inf), np.zeros(shape, np.int64)
     columns = {campaign.pk: column for column, campaign in enumerate(campaigns)}
     for row, cell in enumerate(cells):
-        slot, _, segments = cell_parts(cell)
+        slot, _, own_segments = cell_parts(cell)
         for creative, value in zip(creatives, values[row], strict=True):
             column = columns.get(creative.campaign_id)
             if (
                 column is not None
-                and fits(creative, slot, segments, day)
+                and fits(creative, slot, own_segments, day)
                 and value > best[row, column]
             ):
                 best[row, column], pks[row, column] = value, creative.pk

@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 from django.core.exceptions import ValidationError
 from django.db.models import Count
 
-from recommender.arrays import NO_INTS
 from storefront.customers.models import Customer, Event
+from storefront.customers.models.activity import NOT_RETURNED
 from storefront.serving.pipeline import reverse
 from storefront.serving.runtime.state import StoreState
 
@@ -33,20 +32,6 @@ def consents(customer: Customer) -> bool:
     return customer.mail_consent and customer.unsubscribed_at is None
 
 
-def target_products(
-    state: StoreState,
-    products: Sequence[int] = (),
-    categories: Sequence[int] = (),
-    keywords: str = "",
-) -> list[int]:
-    """The named products, those of the categories, and the best matches of the keywords."""
-    shelf = state.shelf
-    tiers = shelf.words.matching(shelf.words.known(keywords)) if keywords else []
-    listed = shelf.lattice.products_in(shelf.find_categories(categories))
-    places = np.concatenate([shelf.find(products), listed, tiers[0] if tiers else NO_INTS])
-    return list(shelf.pks[np.unique(places)].tolist())
-
-
 def rank_audience(
     state: StoreState,
     products: Sequence[int] = (),
@@ -62,11 +47,11 @@ def rank_audience(
     """
     if top is not None and top < 1:
         raise ValidationError({"top": "The list length is at least 1."})
-    targets = target_products(state, products, categories, keywords)
+    targets = reverse.matching_products(state, products, categories, keywords)
     if not targets:
         field, wanted = ("keywords", repr(keywords)) if keywords else ("products", "this choice")
         raise ValidationError({field: f"No product matches {wanted}."})
-    if state.model("auto") is None:  # its fallback ranks no customers
+    if state.engines.get("auto") is None:  # its fallback ranks no customers
         raise ValidationError({"store": f"Build the store first: ira rebuild {state.store.slug}"})
     served = set() if repeats else _already_served(state, targets)
     matches = _matches(state, targets, keywords, top and top + len(served))
@@ -82,10 +67,9 @@ def _matches(
     """Products that are newer than the snapshot borrow the audience of those named like them."""
     if found := reverse.audience(state, targets, keywords, length=length):
         return found
-    shelf = state.shelf
-    names = " ".join(shelf.names[place] for place in shelf.find(targets))
-    for tier in shelf.words.matching(shelf.words.known(names)):
-        if found := reverse.audience(state, shelf.pks[tier].tolist(), length=length):
+    names = " ".join(state.catalogue.names[product] for product in targets)
+    for tier in state.words.matching(state.words.known(names)):
+        if found := reverse.audience(state, tier.tolist(), length=length):
             break
     return found
 
@@ -93,8 +77,9 @@ def _matches(
 def _already_served(state: StoreState, targets: list[int]) -> set[int]:
     if len(targets) > reverse.BATCH:
         return set()
+    pks = state.catalogue.pks[targets].tolist()
     settled = Event.objects.filter(
-        store=state.store, product__in=targets, kind__gte=Event.Kind.PURCHASE
+        NOT_RETURNED, store=state.store, product__in=pks, kind__gte=Event.Kind.PURCHASE
     )
     counts = settled.values("customer").annotate(held=Count("product", distinct=True))
     return {row["customer"] for row in counts.filter(held=len(targets))}

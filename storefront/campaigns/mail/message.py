@@ -7,17 +7,15 @@ from django.conf import settings
 from django.template.loader import render_to_string
 
 from storefront.campaigns.links import signed_path
-from storefront.campaigns.mail.audience import target_products
 from storefront.campaigns.models import Mailing
 from storefront.campaigns.outbox import TargetMail
+from storefront.campaigns.page_server import PageServer
 from storefront.customers.models import Customer
-from storefront.serving.pipeline.recommend import recommend
-from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.placements import MAIL, PlacementCall
+from storefront.serving.pipeline.reverse import matching_products
 from storefront.serving.pipeline.shopper import load_context
 from storefront.serving.runtime.state import StoreState
 
-PLACEMENT = "mail"  # in rules, and in the shown log
-PRODUCTS_A_MAIL = 4
 BLANK = re.compile(r"\{(name|product)\}")
 
 
@@ -55,29 +53,30 @@ def products_of(state: StoreState, mailing: Mailing) -> list[int]:
         list(chosen.values_list("pk", flat=True))
         for chosen in (mailing.products, mailing.categories)
     )
-    return target_products(state, products, categories, mailing.keywords)
+    return matching_products(
+        state, state.catalogue.find_pks(products), categories, mailing.keywords
+    )
 
 
 def write_letter(
     state: StoreState, mailing: Mailing, products: list[int], customer: Customer, shown: bool
 ) -> Letter | None:
     """With the products that suit them best. None if none can be offered to them now."""
-    ask = ListRequest(
-        top=PRODUCTS_A_MAIL,
-        among=products,
-        repeats=mailing.repeats,
-        placement=PLACEMENT,
-        shown=shown,
-        tag=f"mailing-{mailing.pk}",
-    )
-    answer = recommend(load_context(state, customer.external_id), ask)
+    call = PlacementCall(MAIL, among=products, repeats=mailing.repeats, tag=f"mailing-{mailing.pk}")
+    strip = PageServer(load_context(state, customer.external_id), preview=not shown).serve(call)
+    if strip is None:
+        return None
     offers = [
         Offer(
             _one_line(item.name),
             _one_line(item.reason),
-            _absolute(signed_path("mailed", state.store.pk, answer.id, item.pk)),
+            _absolute(
+                signed_path(
+                    "mailed", state.store.pk, strip.id, state.catalogue.pks.item(item.product)
+                )
+            ),
         )
-        for item in answer.items
+        for item in strip.items
     ]
     if not offers:
         return None

@@ -5,7 +5,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 from django.db import models
 
-from storefront.catalogue.models import Product, Store, StorePart, money_field
+from storefront.catalogue.models import Product, Store, StorePart, Tracked, money_field
 from storefront.serving.models.rules import Dated, Segment
 
 WEB_ADDRESS = URLValidator(schemes=["http", "https"])
@@ -20,6 +20,8 @@ class Slot(models.TextChoices):
 
 class Campaign(Dated):
     """An advertiser's booking (report §2)."""
+
+    untracked = {"clicks", "planned", "shortfall"}
 
     name = models.CharField(max_length=100)
     sponsor = models.CharField(max_length=100, help_text="Shoppers read “Sponsored by …”.")
@@ -60,8 +62,10 @@ class Campaign(Dated):
         return Decimal(billed * self.price_per_exposure + self.clicks * self.price_per_click)
 
 
-class Creative(models.Model):
-    """One wording of a campaign. After a change, touch the store."""
+class Creative(Tracked):
+    """One wording of a campaign."""
+
+    owner = "campaign"
 
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="creatives")
     headline = models.CharField(max_length=80)

@@ -5,7 +5,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from storefront.catalogue.models import Product, new_revision
+from storefront.catalogue.models import Product, Tracked, new_revision
 from storefront.serving.models.rules import Dated
 
 
@@ -30,6 +30,8 @@ class PromotionList(Dated):
 
 class RevenuePlan(Dated):
     """Gives the first places of one placement to the products that are worth most (report §3)."""
+
+    untracked = {"calibration", "counted_until"}
 
     class Objective(models.TextChoices):
         RELEVANCE = "relevance"
@@ -85,8 +87,11 @@ class RevenuePlan(Dated):
             raise ValidationError(f"“{rival}” has this placement on some of these days.")
 
 
-class Quota(models.Model):
+class Quota(Tracked):
     """A promoted product of a plan. Every showing in the plan's placement counts toward it."""
+
+    owner = "plan"
+    untracked = {"shown", "planned", "shortfall"}
 
     plan = models.ForeignKey(RevenuePlan, models.CASCADE, related_name="quotas")
     product = models.ForeignKey(Product, models.CASCADE, related_name="+")

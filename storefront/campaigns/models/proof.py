@@ -19,6 +19,8 @@ class Experiment(StorePart):
     A setting is blank for the placement as it is, an engine's name, `HIDDEN` or `NO_PLAN`.
     """
 
+    untracked = {"totals", "counted_until"}
+
     class Measure(models.TextChoices):
         CLICKED = "clicked", "Shoppers who click in the placement"
         ORDERED = "ordered", "Shoppers who go on to order anything"

@@ -7,7 +7,7 @@ import numpy as np
 
 from recommender import registry
 from recommender.analyzer.auto import Auto
-from recommender.arrays import Floats, Ints, positions
+from recommender.arrays import Floats, Ints, ints
 from recommender.data.dataset import Dataset
 from recommender.engines.base import Engine
 from recommender.planning.chances import (
@@ -20,12 +20,13 @@ from recommender.planning.chances import (
 from recommender.query import Query
 from storefront.campaigns.models import RevenuePlan
 from storefront.customers.models import Customer
-from storefront.serving.pipeline.placements import placement_settings
+from storefront.serving.pipeline.placements import placement_named
 from storefront.serving.pipeline.recommend import recommend
 from storefront.serving.pipeline.request import ListRequest
 from storefront.serving.pipeline.rules import match_rules
 from storefront.serving.pipeline.shopper import ShopperContext, load_context
-from storefront.serving.runtime.state import Model, StoreState
+from storefront.serving.runtime.engines import LoadedEngine
+from storefront.serving.runtime.state import StoreState
 
 RELEARN_UP_TO_EVENTS = 100_000
 
@@ -34,58 +35,68 @@ RELEARN_UP_TO_EVENTS = 100_000
 class Options:
     """Customers × the promoted products, and then each customer's own best of the others."""
 
-    places: Ints  # on the shelf; -1 where it cannot be shown to them
+    products: Ints  # -1 where it cannot be shown to them
     chances: Floats
     usual: Ints  # customers × the plan's places: what they would see without it, or -1
 
 
 def options(
-    state: StoreState, model: Model, plan: RevenuePlan, customer_pks: Ints, promoted_pks: list[int]
+    state: StoreState,
+    loaded: LoadedEngine,
+    plan: RevenuePlan,
+    customer_pks: Ints,
+    promoted_pks: list[int],
 ) -> Options:
-    promoted = positions(state.shelf.pks, promoted_pks)
+    promoted = state.catalogue.indices_of(np.array(promoted_pks, np.int64))
     shape = len(customer_pks), len(promoted) + OWN_PRODUCTS
-    places, scores = np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
+    products, scores = np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
     usual = np.full((len(customer_pks), plan.places), -1, np.int32)
     ids = dict(Customer.objects.filter(store=state.store).values_list("pk", "external_id"))
-    settings = placement_settings(state, plan.placement)
-    ask = ListRequest(
+    settings = placement_named(state, plan.placement)
+    request = ListRequest(
         settings.engine, OWN_PRODUCTS, threshold=settings.threshold, placement=plan.placement
     )
     for row, pk in enumerate(customer_pks.tolist()):
         shopper = load_context(state, ids.get(pk, ""))
-        own = state.shelf.find(item.pk for item in recommend(shopper, ask).items)
+        own = ints([item.product for item in recommend(shopper, request).items])
         usual[row, : len(own)] = own[: plan.places]
-        choices = np.concatenate([_allowed(shopper, ask, promoted), own[~np.isin(own, promoted)]])
-        places[row, : len(choices)] = choices
-        scores[row] = _scores(shopper, model, places[row])
-    calibration = _calibration(model, plan, promoted)
-    chances = calibration.chances(scores, np.append(state.shelf.price, np.nan)[places])
+        choices = np.r_[_allowed(shopper, request, promoted), own[~np.isin(own, promoted)]]
+        products[row, : len(choices)] = choices
+        scores[row] = _scores(shopper, loaded, products[row])
+    calibration = _calibration(loaded, plan, promoted[promoted >= 0])
+    chances = calibration.chances(scores, _at(state.availability.price, products, np.nan))
     unknown = ~scores.any(axis=1)
-    chances[unknown] = popular_chances(model.frame.data)[model.frame.to_data[places[unknown]]]
-    return Options(places, chances.astype(np.float32), usual)
+    popular = popular_chances(loaded.snapshot.data)
+    chances[unknown] = _at(popular, products[unknown], popular[-1])
+    return Options(products, chances.astype(np.float32), usual)
 
 
-def _allowed(shopper: ShopperContext, ask: ListRequest, promoted: Ints) -> Ints:
-    history = shopper.history
-    allowed = shopper.state.shelf.offered_or_gone[promoted]
-    allowed &= match_rules(shopper, ask).admits(promoted)
-    allowed &= ~np.isin(promoted, Query(history).excluded)
+def _at(values: Floats, products: Ints, otherwise: float = 0) -> Floats:
+    """Each product's value. An empty place, or a product newer than the values, has none."""
+    known = (products >= 0) & (products < len(values))
+    return np.where(known, values.take(products, mode="clip"), otherwise)
+
+
+def _allowed(shopper: ShopperContext, request: ListRequest, promoted: Ints) -> Ints:
+    allowed = _at(shopper.state.availability.offered, promoted, False)
+    allowed &= match_rules(shopper, request).admits(promoted)
+    allowed &= ~np.isin(promoted, Query(shopper.history).excluded)
     return np.where(allowed, promoted, -1)
 
 
-def _scores(shopper: ShopperContext, model: Model, places: Ints) -> Floats:
-    frame = model.frame
-    query = replace(shopper.query(frame), candidates=np.unique(frame.known(places)))
-    return scores_of(model.engine, query)[frame.to_data[places]]
+def _scores(shopper: ShopperContext, loaded: LoadedEngine, products: Ints) -> Floats:
+    candidates = np.unique(loaded.snapshot.known(products[products >= 0]))
+    query = replace(shopper.query(loaded.snapshot), candidates=candidates)
+    return _at(scores_of(loaded.engine, query), products)
 
 
-def _calibration(model: Model, plan: RevenuePlan, promoted: Ints) -> Calibration:
+def _calibration(loaded: LoadedEngine, plan: RevenuePlan, promoted: Ints) -> Calibration:
     """Learnt once for each build, since it fits the engine again on the earlier store."""
-    if plan.calibration.get("build") != model.build.folder:
+    if plan.calibration.get("build") != loaded.build.folder:
         trials = past_trials(
-            model.engine.data, partial(_refitted, model.engine), model.frame.known(promoted)
+            loaded.engine.data, partial(_refitted, loaded.engine), loaded.snapshot.known(promoted)
         )
-        plan.calibration = {"build": model.build.folder, "fitted": asdict(Calibration.fit(trials))}
+        plan.calibration = {"build": loaded.build.folder, "fitted": asdict(Calibration.fit(trials))}
         RevenuePlan.objects.filter(pk=plan.pk).update(calibration=plan.calibration)
     return Calibration(**plan.calibration["fitted"])
 

@@ -88,5 +88,5 @@ def count_showings(plan: RevenuePlan) -> bool:
                 was_full, quota.shown = quota.full, quota.shown + count
                 filled |= quota.full and not was_full
         if filled:
-            plan.touch()
+            plan.quotas.all().mark_changed()
     return filled

@@ -13,6 +13,7 @@ from storefront.campaigns.models import RevenuePlan
 from storefront.serving.models.rules import today
 from storefront.serving.pipeline.request import ListRequest
 from storefront.serving.pipeline.shopper import ShopperContext
+from storefront.serving.runtime.parts import Input, part
 from storefront.serving.runtime.state import StoreState
 
 ANYONE = 0  # stands for guests, and for customers whom the plan has not met
@@ -52,16 +53,18 @@ class Running:
     full: frozenset[int]
 
 
-def planned(shopper: ShopperContext, ask: ListRequest, pins: bool = True) -> ListRequest:
-    for running in shopper.state.held(_read_plans).get(ask.placement, ()):
+def apply_plan(shopper: ShopperContext, request: ListRequest, pins: bool = True) -> ListRequest:
+    """Pins what the plan allots to this shopper, and leaves out what it holds back."""
+    find = shopper.state.catalogue.find_pks
+    for running in _running_plans(shopper.state).get(request.placement, ()):
         if running.plan.runs_on(today(shopper.state.store)):
-            narrowed = ask.among is not None or ask.keywords or ask.context
+            narrowed = request.among is not None or request.keywords or request.context
             if narrowed or not pins:
-                return replace(ask, exclude=[*ask.exclude, *running.full])
+                return replace(request, exclude=[*request.exclude, *find(running.full)])
             chosen = _drawn(shopper, running)
-            left_out = running.capped.difference(chosen)
-            return replace(ask, pins=[*ask.pins, *chosen], exclude=[*ask.exclude, *left_out])
-    return ask
+            left_out = find(running.capped.difference(chosen))
+            return replace(request, pins=find(chosen), exclude=[*request.exclude, *left_out])
+    return request
 
 
 def _drawn(shopper: ShopperContext, running: Running) -> list[int]:
@@ -73,7 +76,8 @@ def _drawn(shopper: ShopperContext, running: Running) -> list[int]:
     return [pk for pk in chosen if pk not in running.full]
 
 
-def _read_plans(state: StoreState) -> dict[str, list[Running]]:
+@part(Input.SETTINGS)
+def _running_plans(state: StoreState) -> dict[str, list[Running]]:
     plans = RevenuePlan.objects.filter(
         store=state.store, active=True, ends_on__gte=today(state.store)
     )

@@ -24,15 +24,15 @@ FAINTEST_SHARE = 1e-6
 def solve_plan(plan: RevenuePlan) -> Solution:
     """Notes the outlook of a plan that is off, and the allotment of one that is on."""
     state, now = store_state(plan.store.slug), timezone.now()
-    model = next(iter(state.models("auto")), None)
-    if model is None:
+    loaded = next(iter(state.engines.with_fallbacks("auto")), None)
+    if loaded is None:
         raise ValidationError("Build the store first: a plan needs its engines.")
     quotas = list(plan.quotas.all())
     worth = _worth(state, plan)
-    traffic = forecast(plan, model.frame)
+    traffic = forecast(plan, loaded.snapshot)
     left = end_of(plan.store, plan.ends_on) - max(now, start_of(plan.store, plan.starts_on))
     supply = traffic.lists_a_day * max(left / DAY, 0)
-    choices = options(state, model, plan, traffic.customers, [q.product_id for q in quotas])
+    choices = options(state, loaded, plan, traffic.customers, [q.product_id for q in quotas])
     problem = _problem(plan, quotas, choices, worth[plan.objective], supply)
     changes: dict[str, Any] = {"solved_at": now}
     if not plan.active or not plan.outlook:
@@ -50,18 +50,17 @@ def solve_plan(plan: RevenuePlan) -> Solution:
         unchanged = RevenuePlan.objects.filter(pk=plan.pk, revision=plan.revision)
         if unchanged.update(**changes):
             Quota.objects.bulk_update(quotas, ["planned", "shortfall"])
-            plan.touch()
     return solution
 
 
 def _worth(state: StoreState, plan: RevenuePlan) -> dict[str, Floats]:
-    """What a sale is worth under each objective, by shelf place. The last cell is for place -1."""
-    shelf = state.shelf
+    """What a sale is worth under each objective, by index. The last cell is for an empty place."""
+    price = state.availability.price
     costs = dict(Product.objects.filter(store=state.store).values_list("pk", "cost"))
-    margin = shelf.price - np.array([costs.get(pk) for pk in shelf.pks.tolist()], np.float32)
+    margin = price - np.array([costs.get(pk) for pk in state.catalogue.pks.tolist()], np.float32)
     worth = {
-        Objective.RELEVANCE.value: np.ones(len(shelf)),
-        Objective.REVENUE.value: shelf.price,
+        Objective.RELEVANCE.value: np.ones(len(price)),
+        Objective.REVENUE.value: price,
         Objective.MARGIN.value: margin,
     }
     if not np.isfinite(worth[plan.objective]).any():
@@ -73,7 +72,7 @@ def _worth(state: StoreState, plan: RevenuePlan) -> dict[str, Floats]:
 def _problem(
     plan: RevenuePlan, quotas: list[Quota], choices: Options, worth: Floats, supply: Floats
 ) -> Problem:
-    values = np.where(choices.places >= 0, choices.chances * worth[choices.places], -np.inf)
+    values = np.where(choices.products >= 0, choices.chances * worth[choices.products], -np.inf)
     minimum, maximum = np.zeros(values.shape[1]), np.full(values.shape[1], np.inf)
     for at, quota in enumerate(quotas):
         minimum[at] = max(quota.minimum - quota.shown, 0)
@@ -94,7 +93,7 @@ def _outlook(
     usual = _usual_cells(choices)
     expected = {
         name: [
-            float(visits @ (shares * choices.chances * values[choices.places]).sum(axis=1))
+            float(visits @ (shares * choices.chances * values[choices.products]).sum(axis=1))
             for shares in (usual, solution.shares)
         ]
         for name, values in worth.items()
@@ -104,9 +103,9 @@ def _outlook(
 
 
 def _usual_cells(choices: Options) -> Floats:
-    usual = np.zeros(choices.places.shape, bool)
+    usual = np.zeros(choices.products.shape, bool)
     for column in choices.usual.T:
-        usual |= (choices.places == column[:, None]) & (choices.places >= 0)
+        usual |= (choices.products == column[:, None]) & (choices.products >= 0)
     return usual
 
 
@@ -117,5 +116,5 @@ def _allotment(
     pinned = solution.shares > FAINTEST_SHARE
     pinned[:, promoted:] &= ~_usual_cells(choices)[:, promoted:]
     starts = np.concatenate([[0], pinned.sum(axis=1).cumsum()])
-    products = state.shelf.pks[choices.places[pinned]]
+    products = state.catalogue.pks[choices.products[pinned]]
     return Allotment(customers, starts, products, floats(solution.shares[pinned]))

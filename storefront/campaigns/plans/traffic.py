@@ -12,7 +12,7 @@ from storefront.campaigns.days import DAY
 from storefront.campaigns.models import RevenuePlan
 from storefront.campaigns.plans.serving import ANYONE
 from storefront.serving.models import Impression
-from storefront.serving.runtime.state import LoadedSnapshot
+from storefront.serving.runtime.engines import LoadedSnapshot
 
 MAX_CUSTOMERS = 50_000
 MEMORY = timedelta(days=14)
@@ -26,17 +26,17 @@ class Traffic:
     lists_a_day: Floats
 
 
-def forecast(plan: RevenuePlan, frame: LoadedSnapshot) -> Traffic:
+def forecast(plan: RevenuePlan, snapshot: LoadedSnapshot) -> Traffic:
     """By the placement's last two weeks; without those, one list for each recent visit or order."""
     now = timezone.now()
-    pks = np.concatenate([[ANYONE], frame.keys.customer_pks])
+    pks = np.concatenate([[ANYONE], snapshot.keys.customer_pks])
     log = Impression.objects.filter(
         store=plan.store, placement=plan.placement, shown_at__gt=now - MEMORY
     )
     counts = list(log.values_list("customer").annotate(lists=Count("*"), since=Min("shown_at")))
     rows = positions(pks, [pk or ANYONE for pk, _, _ in counts]).clip(ANYONE)
     logged = np.bincount(rows, [lists for _, lists, _ in counts], len(pks))
-    visits = _visits_a_day(frame)
+    visits = _visits_a_day(snapshot)
     # Who came lately says little of who comes next, so a long log shares the say with the events.
     guessed = visits / visits.sum()
     weights = logged + HISTORY_IN_LISTS * guessed
@@ -52,9 +52,9 @@ def forecast(plan: RevenuePlan, frame: LoadedSnapshot) -> Traffic:
     return Traffic(pks[kept], shares * logged.sum() / (observed / DAY))
 
 
-def _visits_a_day(frame: LoadedSnapshot) -> Floats:
+def _visits_a_day(snapshot: LoadedSnapshot) -> Floats:
     """For guests and then each customer, with older visits fading."""
-    data = frame.data
+    data = snapshot.data
     events, memory = data.events, max(2 * data.period, 1)
     first = np.unique(events.session, return_index=True)[1]
     faded = np.exp(-events.age[first].astype(float) / memory)

@@ -76,7 +76,7 @@ def _responses(store: Store, first: date, last: date) -> dict[str, dict[Key, Any
 @transaction.atomic
 def _store(store: Store, days: list[date], columns: dict[str, dict[Key, Any]]) -> None:
     """Replaces these columns of these days."""
-    Store.objects.select_for_update().get(pk=store.pk)  # one count of a store at a time
+    store.lock()  # one count of a store at a time
     stored = Tally.objects.filter(store=store, day__range=(days[0], days[-1]))
     rows = {(row.day, row.placement, row.engine): row for row in stored}
     for key in set().union(*columns.values()) - rows.keys():

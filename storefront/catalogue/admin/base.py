@@ -4,10 +4,9 @@ import math
 from typing import Any
 
 from django import forms
-from django.db import models, transaction
+from django.db import models
 from django.http import HttpRequest
 
-from storefront.catalogue.models import Store
 from storefront.config.large_admin import LargeAdmin, Rows
 
 
@@ -60,17 +59,3 @@ class StoreRowAdmin(LargeAdmin):
         if (store := request.GET.get("within_store", "")).isdecimal():
             queryset = queryset.filter(store=int(store))
         return super().get_search_results(request, queryset, search_term)
-
-
-class StorePartAdmin(StoreRowAdmin):
-    """For rows that processes hold in memory."""
-
-    @transaction.atomic
-    def delete_queryset(self, request: HttpRequest, queryset: Rows) -> None:
-        self.touch(queryset)
-        queryset.delete()
-
-    def touch(self, rows: Rows) -> None:
-        """Call it before the change, in its transaction: the rows may leave the filter."""
-        for store in Store.objects.filter(pk__in=rows.values("store")):
-            store.touch(catalogue=self.model.in_catalogue)

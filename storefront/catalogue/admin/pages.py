@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest
 
-from storefront.catalogue.admin.base import StorePartAdmin, StoreRowForm
+from storefront.catalogue.admin.base import StoreRowAdmin, StoreRowForm
 from storefront.catalogue.models import OFFERED, Alias, Category, Product, Store
-from storefront.config.large_admin import LargeAdmin, Rows
+from storefront.config.large_admin import Deletion, LargeAdmin, Rows, names_of
 from storefront.jobs.queue import enqueue
 
 
@@ -49,7 +49,7 @@ class CategoryForm(StoreRowForm):
 
 
 @admin.register(Category)
-class CategoryAdmin(StorePartAdmin):
+class CategoryAdmin(StoreRowAdmin):
     form = CategoryForm
     list_display = ["path", "further_parents", "store"]
     search_fields = ["path"]
@@ -64,15 +64,25 @@ class CategoryAdmin(StorePartAdmin):
         return ", ".join(parent.path for parent in category.also_under.all())
 
 
+STANDINGS = {
+    "yes": ("Offered", OFFERED),
+    "sold-out": ("Sold out", Q(stock__lte=0)),
+    "hidden": ("Hidden", Q(active=False)),
+    "undescribed": ("Named only by an event", Q(described=False)),
+    "deleted": ("Deleted", Q()),
+}
+
+
 class OfferedFilter(admin.SimpleListFilter):
     title = parameter_name = "offered"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [("yes", "Offered"), ("sold-out", "Sold out"), ("hidden", "Hidden")]
+        return [(key, title) for key, (title, _) in STANDINGS.items()]
 
     def queryset(self, request: HttpRequest, queryset: Rows) -> Rows:
-        conditions = {"yes": OFFERED, "sold-out": Q(stock__lte=0), "hidden": Q(active=False)}
-        return queryset.filter(conditions.get(self.value() or "", Q()))
+        """Deleted products are listed only when they are asked for."""
+        _, condition = STANDINGS.get(self.value() or "", ("", Q()))
+        return queryset.filter(condition, archived=self.value() == "deleted")
 
 
 class AliasInline(admin.TabularInline[Alias, Product]):
@@ -82,7 +92,7 @@ class AliasInline(admin.TabularInline[Alias, Product]):
 
 
 @admin.register(Product)
-class ProductAdmin(StorePartAdmin):
+class ProductAdmin(StoreRowAdmin):
     list_display = ["name", "external_id", "store", "price", "stock", "active"]
     list_filter = ["store", OfferedFilter]
     search_fields = ["name", "external_id", "aliases__code__exact"]
@@ -93,13 +103,26 @@ class ProductAdmin(StorePartAdmin):
 
     @admin.action(permissions=["change"], description="Hide selected products")
     def hide(self, request: HttpRequest, products: Rows) -> None:
-        self.message_user(request, f"Hidden: {self._set_active(products, False):,}.")
+        self.message_user(request, f"Hidden: {products.update(active=False):,}.")
 
     @admin.action(permissions=["change"], description="Show selected products")
     def show(self, request: HttpRequest, products: Rows) -> None:
-        self.message_user(request, f"Shown: {self._set_active(products, True):,}.")
+        self.message_user(request, f"Shown: {products.update(active=True):,}.")
 
-    @transaction.atomic
-    def _set_active(self, products: Rows, active: bool) -> int:
-        self.touch(products)
-        return products.update(active=active)
+    def save_model(self, request: HttpRequest, obj: Product, form: Any, change: bool) -> None:
+        obj.described = True
+        obj.save()
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: Rows, search_term: str
+    ) -> tuple[Rows, bool]:
+        """A picker offers no deleted product."""
+        if "field_name" in request.GET:
+            queryset = queryset.filter(archived=False)
+        return super().get_search_results(request, queryset, search_term)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Deletion:
+        """Nothing goes with a product, since deleting archives it."""
+        kept = "is archived. Its sales stay, and so do the rules and campaigns that name it."
+        chosen = list(objs)
+        return [f"{name} {kept}" for name in names_of(chosen)], {"products": len(chosen)}, set(), []

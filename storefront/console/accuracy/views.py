@@ -44,7 +44,7 @@ def accuracy(request: HttpRequest, state: StoreState) -> HttpResponse:
 
 
 def _choices(state: StoreState) -> dict[str, Any]:
-    model = state.model("auto")
+    model = state.engines.get("auto")
     if model is None or not isinstance(auto := model.engine, Auto):
         return {}
     return {

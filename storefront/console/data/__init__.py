@@ -3,9 +3,7 @@
 from django.urls import path
 
 from storefront.console.data import views
-from storefront.console.frame import Link
 
-LINKS = [Link("Import and export", "console:data", views.NEEDED)]
 urlpatterns = [
     path("data/", views.data, name="data"),
     path("data/<slug:what>.csv", views.export, name="export"),

@@ -16,6 +16,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from storefront.catalogue.models import Store
 from storefront.console.data.forms import MappingForm, NewStoreForm, ReadingForm, UploadForm
 from storefront.console.frame import View, is_htmx, page, staff_view, store_view
+from storefront.console.navigation import DATA_PERMISSIONS
 from storefront.importing import uploads
 from storefront.importing.exporting import EXPORTS
 from storefront.importing.models import Upload
@@ -30,15 +31,14 @@ OPTIONS_AS_FIELDS = {
     ": --decimal . or --decimal ,": " below.",
     "with --scale MIN MAX": "below",
 }
-NEEDED = "catalogue.change_product", "customers.change_customer"
 
 
 def _for_keepers(view: View) -> View:
-    """Files change the catalogue and hold personal data, which the console alone does not grant."""
+    """Lets in only staff who may change products and customers."""
 
     @wraps(view)
     def guarded(request: HttpRequest, *state: StoreState, **parts: Any) -> HttpResponseBase:
-        if not request.user.has_perms(NEEDED):
+        if not request.user.has_perms(DATA_PERMISSIONS):
             raise PermissionDenied("Files are for those who may change products and customers.")
         return view(request, *state, **parts)
 

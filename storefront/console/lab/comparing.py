@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from django.http import HttpRequest, HttpResponse, QueryDict
 
+from recommender.arrays import ints
 from recommender.registry import ENGINES
 from storefront.console.frame import page, store_view
 from storefront.console.lab.forms import LabForm
@@ -58,7 +59,9 @@ def lab(request: HttpRequest, state: StoreState) -> HttpResponse:
     if not form.is_valid():
         return page(request, state, "lab/lab.html", "lab", form=form)
     customer = form.cleaned_data["customer"]
-    viewed, basket = ([row.pk for row in form.cleaned_data[part]] for part in ("viewed", "basket"))
+    viewed, basket = (
+        [row.index for row in form.cleaned_data[part]] for part in ("viewed", "basket")
+    )
     shopper = load_context(
         state, customer.external_id if customer else "", viewed=viewed, basket=basket
     )
@@ -82,22 +85,22 @@ def _example(state: StoreState) -> str:
     """Someone worth looking at: a demo persona, else the customer with a typical history."""
     customers = Customer.objects.filter(store=state.store, personalised=True).order_by("pk")
     example = customers.exclude(persona="").first()
-    if example is None and state.frame:
-        known = state.frame.data.events.customer
+    if example is None and (snapshot := state.engines.snapshot):
+        known = snapshot.data.events.customer
         if len(known := known[known.searchsorted(0) :]):
-            pk = int(state.frame.keys.customer_pks[known[len(known) // 2]])
+            pk = int(snapshot.keys.customer_pks[known[len(known) // 2]])
             example = customers.filter(pk=pk).first()
     return example.external_id if example else ""
 
 
-def _ask(engine: str) -> ListRequest:
+def _request(engine: str) -> ListRequest:
     """Without filling or rules, so that a list is the engine's own work."""
     return ListRequest(engine, LENGTH, repeats=engine == REPEATING, fill=False, rules=False)
 
 
 def _columns(shopper: ShopperContext) -> list[Column]:
-    lists = {name: recommend(shopper, _ask(name)).items for name in ENGINES}
-    votes = Counter(item.pk for items in lists.values() for item in items)
+    lists = {name: recommend(shopper, _request(name)).items for name in ENGINES}
+    votes = Counter(item.product for items in lists.values() for item in items)
     columns = [
         Column(
             name, _results(shopper, name, items, votes), "" if items else _silence(shopper, name)
@@ -111,19 +114,21 @@ def _results(
     shopper: ShopperContext, engine: str, items: list[Item], votes: Counter[int]
 ) -> list[Result]:
     """An item's own `rating` may be another engine's, so the ratings are asked for again."""
-    ratings, sources = predict(shopper, shopper.state.shelf.find(item.pk for item in items), engine)
+    ratings, sources = predict(shopper, ints([item.product for item in items]), engine)
     figures = [
-        f"★ {rating:.1f}" if shopper.state.rated and source == engine else f"{item.score:.2f}"
+        f"★ {rating:.1f}"
+        if shopper.state.engines.rated and source == engine
+        else f"{item.score:.2f}"
         for item, rating, source in zip(items, ratings, sources, strict=True)
     ]
     return [
-        Result(item.product_id, item.name, figure, votes[item.pk])
+        Result(item.product_id, item.name, figure, votes[item.product])
         for item, figure in zip(items, figures, strict=True)
     ]
 
 
 def _silence(shopper: ShopperContext, engine: str) -> str:
-    if (build := shopper.state.builds.get(engine)) is None:
+    if (build := shopper.state.engines.builds.get(engine)) is None:
         return "Not built yet."
     return build.unsuited or "It has no evidence for this shopper."
 
@@ -131,8 +136,8 @@ def _silence(shopper: ShopperContext, engine: str) -> str:
 def _recent(shopper: ShopperContext) -> list[str]:
     history = shopper.history
     liked = history.product[np.flatnonzero(history.interest(shopper.state.store.scale) > 0.5)]
-    places = [place for place in dict.fromkeys(liked[::-1].tolist()) if place >= 0]
-    return [shopper.state.shelf.names[place] for place in places[:RECENT]]
+    latest = list(dict.fromkeys(liked[::-1].tolist()))[:RECENT]
+    return [shopper.state.catalogue.names[product] for product in latest]
 
 
 def _opened(
@@ -150,13 +155,15 @@ def _opened(
 def _evidence(
     shopper: ShopperContext, customer: Customer | None, engine: str, product_id: str
 ) -> Opened | None:
-    shelf = shopper.state.shelf
-    model = shopper.state.model(engine) if engine in ENGINES else None
-    place = shelf.places.get(product_id)
-    if model is None or place is None:
+    catalogue = shopper.state.catalogue
+    loaded = shopper.state.engines.get(engine) if engine in ENGINES else None
+    product = catalogue.by_id.get(product_id)
+    if loaded is None or product is None:
         return None
     drawings: list[Drawing] = []
-    if (product := int(model.frame.to_data[place])) >= 0:
-        evidence = model.engine.explain(engine_query(shopper, _ask(engine), model.frame), product)
-        drawings = draw(evidence, Names(model.frame, str(customer or "The guest"), product))
-    return Opened(engine, shelf.ids[place], shelf.names[place], model.engine.summary, drawings)
+    if product < loaded.snapshot.data.n_products:
+        query = engine_query(shopper, _request(engine), loaded.snapshot)
+        names = Names(catalogue, loaded.snapshot, str(customer or "The guest"), product)
+        drawings = draw(loaded.engine.explain(query, product), names)
+    listing = catalogue.listings[product]
+    return Opened(engine, listing.id, listing.name, loaded.engine.summary, drawings)

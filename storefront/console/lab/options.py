@@ -64,7 +64,7 @@ def _statuses(state: StoreState) -> dict[str, Status]:
     for job in unfinished.exclude(state=Job.State.DONE).order_by("pk"):
         named = [job.arguments["engine"]] if job.kind == "build" else job.arguments.get("engines")
         for name in named or ENGINES:
-            build = state.builds.get(name)
+            build = state.engines.builds.get(name)
             if job.state != Job.State.FAILED:
                 coming.add(name)
             elif build is None or build.created_at < job.created_at:
@@ -74,7 +74,7 @@ def _statuses(state: StoreState) -> dict[str, Status]:
             name,
             kind.summary,
             kind.limit,
-            state.builds.get(name),
+            state.engines.builds.get(name),
             chosen.get(name, {}),
             name in coming,
             failures.get(name, ""),

@@ -5,22 +5,10 @@ from django.urls import URLPattern, path
 from storefront.campaigns.mail import sending
 from storefront.campaigns.plans import progress
 from storefront.campaigns.proof.experiments import start, stop
-from storefront.console.frame import Link, View
+from storefront.console.frame import View
 from storefront.console.merchandising import adverts, experiments, mail, placements, plans, rules
 from storefront.console.merchandising.dashboard import dashboard
 from storefront.console.merchandising.editing import Sheet, actor, editor
-
-LINKS = [
-    Link("Dashboard", "console:dashboard"),
-    Link("Placements", "console:placements"),
-    Link("Rules", "console:rules"),
-    Link("Promotion lists", "console:promotions"),
-    Link("Revenue plans", "console:plans"),
-    Link("Adverts", "console:adverts"),
-    Link("Target mail", "console:mailings"),
-    Link("Outbox", "console:outbox"),
-    Link("Experiments", "console:experiments"),
-]
 
 
 def _rows(

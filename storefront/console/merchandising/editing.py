@@ -21,10 +21,7 @@ from storefront.serving.models.rules import Segment
 from storefront.serving.pipeline.placements import KINDS
 from storefront.serving.runtime.state import StoreState
 
-PLACEMENT_TITLES = {name: kind.title for name, kind in KINDS.items()} | {
-    "advert": "Adverts",
-    "mail": "Target mail",
-}
+PLACEMENT_TITLES = {name: kind.title for name, kind in KINDS.items()} | {"advert": "Adverts"}
 PICKERS = {
     Product: (pickers.ProductField, pickers.ProductsField),
     Category: (pickers.CategoryField, pickers.CategoriesField),
@@ -78,7 +75,6 @@ def edit(request: HttpRequest, state: StoreState, form: Sheet, **context: Any) -
         with transaction.atomic():
             row = form.save()
             form.saved()
-            state.store.touch()  # again, now that its links are saved too
         messages.success(request, f"Saved “{row}”.")
         if form.page_url:
             return redirect(form.page_url, slug, row.pk)

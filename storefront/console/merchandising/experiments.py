@@ -14,7 +14,7 @@ from storefront.campaigns.models.proof import HIDDEN, NO_PLAN
 from storefront.campaigns.proof.experiments import Result, is_final, results
 from storefront.console.frame import page, store_view
 from storefront.console.merchandising.editing import PLACEMENT_TITLES, Sheet, row_of
-from storefront.serving.pipeline.placements import KINDS
+from storefront.serving.pipeline.placements import KINDS, MAIL
 from storefront.serving.runtime.state import StoreState
 
 SETTINGS = {
@@ -30,7 +30,9 @@ class ExperimentForm(Sheet):
         "What is compared": "name placement setting_a setting_b",
         "How it is judged": "measure days",
     }
-    placement = forms.ChoiceField(choices=[(name, PLACEMENT_TITLES[name]) for name in KINDS])
+    placement = forms.ChoiceField(
+        choices=[(name, PLACEMENT_TITLES[name]) for name in KINDS if name != MAIL]
+    )
     setting_a = forms.ChoiceField(label="Setting A", choices=SETTINGS.items(), required=False)
     setting_b = forms.ChoiceField(label="Setting B", choices=SETTINGS.items(), required=False)
 

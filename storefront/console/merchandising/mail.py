@@ -10,7 +10,7 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from storefront.campaigns.mail.audience import HEADER, consents, target_products
+from storefront.campaigns.mail.audience import HEADER, consents
 from storefront.campaigns.mail.message import products_of, write_letter
 from storefront.campaigns.mail.sending import audience_of, reachable
 from storefront.campaigns.models import Delivery, Mailing, OutboxMail
@@ -18,6 +18,7 @@ from storefront.console.frame import page, store_view
 from storefront.console.merchandising.editing import Sheet, latest_job, row_of
 from storefront.console.pickers import CustomerField, StoreForm
 from storefront.importing.spreadsheets import write_csv
+from storefront.serving.pipeline.reverse import matching_products
 from storefront.serving.runtime.state import StoreState, store_state
 
 PAGE = 25
@@ -40,11 +41,12 @@ class MailingForm(Sheet):
         given = self.cleaned_data
         if self.instance.state in (Mailing.State.SENDING, Mailing.State.SENT):
             raise ValidationError("This mailing has gone out, so it cannot be changed.")
-        products, categories = (
-            [row.pk for row in given.get(name, ())] for name in ("products", "categories")
-        )
+        products = [product.index for product in given.get("products", ())]
+        categories = [category.pk for category in given.get("categories", ())]
         state = store_state(self.store.slug)
-        if not self.errors and not target_products(state, products, categories, given["keywords"]):
+        if not self.errors and not matching_products(
+            state, products, categories, given["keywords"]
+        ):
             self.add_error("products", "Give products, categories or keywords that match some.")
 
 

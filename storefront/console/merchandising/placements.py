@@ -12,21 +12,21 @@ from storefront.console.frame import page, store_view
 from storefront.console.merchandising.editing import Sheet, edit
 from storefront.serving.models import Placement
 from storefront.serving.models.rules import today
-from storefront.serving.pipeline.placements import KINDS, placement_settings
+from storefront.serving.pipeline.placements import placements as store_placements
 from storefront.serving.runtime.state import StoreState
 
 
 class PlacementForm(Sheet):
     noun, list_url = "placement", "console:placements"
     layout = {
-        "The list": "title engine length threshold enabled",
+        "The list": "title engine length threshold per_family enabled",
         "Rotation": "most_visits rest_hours",
     }
     engine = forms.ChoiceField(choices=[(name, name) for name in ENGINES])
 
     class Meta(Sheet.Meta):
         model = Placement
-        exclude = ["store", "name"]
+        exclude = ["store", "name", "kind"]
 
 
 class PromotionListForm(Sheet):
@@ -40,16 +40,16 @@ class PromotionListForm(Sheet):
 
 @store_view
 def placements(request: HttpRequest, state: StoreState) -> HttpResponse:
-    settings = [placement_settings(state, name) for name in KINDS]
-    rows = [(each, state.model(each.engine) is not None) for each in settings]
+    settings = store_placements(state).values()
+    rows = [(each, state.engines.get(each.engine) is not None) for each in settings]
     return page(request, state, "merchandising/placements.html", placements=rows)
 
 
 @store_view
 def placement(request: HttpRequest, state: StoreState, name: str) -> HttpResponse:
-    if name not in KINDS:
+    if name not in store_placements(state):
         raise Http404
-    row = copy(placement_settings(state, name))  # the held one serves shoppers
+    row = copy(store_placements(state)[name])  # the cached one serves shoppers
     data = request.POST if request.method == "POST" else None
     return edit(request, state, PlacementForm(data, instance=row, store=state.store), lasting=True)
 

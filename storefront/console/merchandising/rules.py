@@ -1,27 +1,15 @@
 """Rules, with their before-and-after preview, and the segments that they aim at."""
 
-from dataclasses import replace
-from typing import Any
+import sys
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
 
-from storefront.campaigns.steering import PROMOTIONS, on_promotion
 from storefront.console.frame import page, store_view
 from storefront.console.merchandising.editing import PLACEMENT_TITLES, Sheet, bound, edit
-from storefront.console.pickers import (
-    CategoryField,
-    CustomerField,
-    ProductField,
-    ProductsField,
-    StoreForm,
-)
+from storefront.console.merchandising.preview import Preview, SceneForm, first_error, preview
 from storefront.serving.models.rules import Rule, Segment
-from storefront.serving.pipeline.placements import KINDS, placement_ask
-from storefront.serving.pipeline.recommend import recommend
-from storefront.serving.pipeline.request import Item, ListRequest
-from storefront.serving.pipeline.rules import RuleEffects, match_rules, ready, trying
-from storefront.serving.pipeline.shopper import load_context
+from storefront.serving.pipeline.rules import active_rules, compile_rule, with_rules
 from storefront.serving.runtime.state import StoreState
 
 ACTIONS = {
@@ -73,23 +61,10 @@ class SegmentForm(Sheet):
         exclude = ["store"]
 
 
-class SceneForm(StoreForm, forms.Form):
-    """The request to preview."""
-
-    prefix = "scene"
-    customer = CustomerField(required=False)
-    placement = forms.ChoiceField(
-        choices=[(name, PLACEMENT_TITLES[name]) for name in KINDS], required=False
-    )
-    category = CategoryField(label="Page's category", required=False)
-    product = ProductField(label="Page's product", required=False)
-    basket = ProductsField(required=False)
-
-
 @store_view
 def rules(request: HttpRequest, state: StoreState) -> HttpResponse:
     found = Rule.objects.filter(store=state.store).prefetch_related("products", "categories")
-    scene = SceneForm(request.GET, store=state.store, label_suffix="")
+    scene = SceneForm(request.GET, state)
     return page(
         request,
         state,
@@ -98,67 +73,25 @@ def rules(request: HttpRequest, state: StoreState) -> HttpResponse:
         rules=[(rule, _conditions(rule)) for rule in found],
         segments=Segment.objects.filter(store=state.store),
         scene=scene,
-        preview=_preview(state, scene),
+        preview=preview(state, scene),
     )
 
 
 @store_view
 def rule(request: HttpRequest, state: StoreState, pk: int | None = None) -> HttpResponse:
     form = bound(request, state, RuleForm, pk)
-    scene = SceneForm(request.POST, store=state.store, label_suffix="")
-    preview = _draft_preview(state, form, scene) if "preview" in request.POST else None
-    return edit(request, state, form, scene=scene, preview=preview)
+    scene = SceneForm(request.POST, state)
+    tried = _draft_preview(state, form, scene) if "preview" in request.POST else None
+    return edit(request, state, form, scene=scene, preview=tried)
 
 
-def _draft_preview(state: StoreState, form: Sheet, scene: SceneForm) -> dict[str, Any]:
+def _draft_preview(state: StoreState, form: Sheet, scene: SceneForm) -> Preview:
     if not form.is_valid():
-        return {"problem": _first_error(form)}
-    chosen = ([row.pk for row in form.cleaned_data[name]] for name in ("products", "categories"))
-    draft = ready(state, form.instance, *chosen)
-    preview = _preview(trying(state, form.instance.pk, draft), scene)
-    return preview | {"idle": "asked" in preview and not draft.matches(*preview["asked"])}
-
-
-def _preview(state: StoreState, scene: SceneForm) -> dict[str, Any]:
-    if not scene.is_valid():
-        return {"problem": _first_error(scene)}
-    given = scene.cleaned_data
-    if (ask := _ask(state, given)) is None:
-        return {"problem": "This placement is switched off."}
-    customer = given["customer"].external_id if given["customer"] else ""
-    shopper = load_context(state, customer, basket=[product.pk for product in given["basket"]])
-    before = recommend(shopper, replace(ask, rules=False)).items
-    after = recommend(shopper, ask).items
-    effects = match_rules(shopper, ask)
-    return {
-        "before": [(item, _removed_by(state, effects, item)) for item in before],
-        "after": after,
-        "asked": (shopper, ask),
-    }
-
-
-def _ask(state: StoreState, given: dict[str, Any]) -> ListRequest | None:
-    name = given["placement"] or "for-you"
-    parts: dict[str, Any] = {"shown": False}
-    if given["category"]:
-        parts["context"] = [given["category"].pk]
-    if given["product"]:
-        parts["along_with" if name == "bought-together" else "like"] = [given["product"].pk]
-    if name == PROMOTIONS:
-        parts["among"] = on_promotion(state)
-    return placement_ask(state, name, **parts)
-
-
-def _removed_by(state: StoreState, effects: RuleEffects, item: Item) -> str:
-    place = state.shelf.find([item.pk])[0]
-    blocks = [effect.rule for effect in effects.block if place in effect.places]
-    limits = [effect.rule for effect in effects.restrict if place not in effect.places]
-    return next(iter(blocks + limits), "")
-
-
-def _first_error(form: forms.BaseForm) -> str:
-    name, errors = next(iter(form.errors.items()))
-    return f"{form[name].label}: {errors[0]}" if name in form.fields else str(errors[0])
+        return Preview(first_error(form))
+    given = form.cleaned_data
+    draft = compile_rule(state, form.instance, given["products"], given["categories"])
+    rules = active_rules(state) | {form.instance.pk or sys.maxsize: draft}
+    return preview(with_rules(state, rules), scene, draft)
 
 
 def _conditions(rule: Rule) -> list[str]:

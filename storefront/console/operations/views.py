@@ -25,7 +25,7 @@ def jobs(request: HttpRequest, state: StoreState) -> HttpResponse:
     waiting, failed = own.filter(state=Job.State.WAITING), own.filter(state=Job.State.FAILED)
     running = list(own.filter(state=Job.State.RUNNING).order_by("pk"))
     oldest = waiting.filter(due_at__lte=now).order_by("due_at").first()
-    main = state.builds.get("auto") or state.builds.get("best-sellers")
+    main = state.engines.builds.get("auto") or state.engines.builds.get("best-sellers")
     finished = own.filter(state=Job.State.DONE).exclude(kind="refresh")  # one every few seconds
     return page(
         request,
@@ -41,7 +41,8 @@ def jobs(request: HttpRequest, state: StoreState) -> HttpResponse:
         snapshot_age=duration(now - main.snapshot.created_at) if main else "",
         snapshot_stale=main and main.snapshot.created_at < now - 1.5 * REBUILD_PERIOD,
         builds=[
-            (build, duration(now - build.snapshot.created_at)) for build in state.builds.values()
+            (build, duration(now - build.snapshot.created_at))
+            for build in state.engines.builds.values()
         ],
         failed=failed.order_by("-pk")[:ROWS],
         failed_count=failed.count(),

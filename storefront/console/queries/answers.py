@@ -1,17 +1,17 @@
-"""Answers a valid query form through the asking path, and finds the evidence for each row."""
+"""Answers a valid query form by `recommend()`, and finds the evidence for each row."""
 
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 import numpy as np
 
-from recommender.arrays import NO_INTS, Ints
+from recommender.arrays import Ints, ints
 from recommender.engines.horting.engine import MAX_AUDIENCE_PRODUCTS, Horting
 from recommender.engines.peers.base import PeerEngine
 from recommender.query import Query
 from recommender.scores import ReasonType
+from storefront.console.queries.evidence import Evidence, name_paths, peer_group
 from storefront.console.queries.forms import QueryForm
-from storefront.console.queries.grounds import Grounds, name_paths, peer_group
 from storefront.serving.pipeline import reverse
 from storefront.serving.pipeline.candidates import engine_query
 from storefront.serving.pipeline.recommend import recommend
@@ -20,7 +20,8 @@ from storefront.serving.pipeline.rules import match_rules
 from storefront.serving.pipeline.scopes import scopes
 from storefront.serving.pipeline.selection import Selection
 from storefront.serving.pipeline.shopper import ShopperContext, load_context
-from storefront.serving.runtime.state import Model
+from storefront.serving.runtime.engines import LoadedEngine
+from storefront.serving.runtime.state import StoreState
 
 ASSOCIATION = frozenset(ReasonType) - {ReasonType.POPULAR, ReasonType.NEW, ReasonType.WELL_RATED}
 
@@ -28,8 +29,8 @@ ASSOCIATION = frozenset(ReasonType) - {ReasonType.POPULAR, ReasonType.NEW, Reaso
 @dataclass
 class Result:
     title: str
-    products: list[tuple[Item, Grounds]] = field(default_factory=list)
-    customers: list[tuple[reverse.Match, Grounds]] = field(default_factory=list)
+    products: list[tuple[Item, Evidence]] = field(default_factory=list)
+    customers: list[tuple[reverse.Match, Evidence]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     climb: list[list[str]] = field(default_factory=list)
     peer_group: tuple[str, list[str]] | None = None
@@ -41,24 +42,24 @@ def answer(form: QueryForm) -> Result:
     values = form.cleaned_data
     customer, keywords, chosen = values["customer"], values.get("keywords", ""), form.chosen
     shopper = load_context(form.state, customer.external_id if customer else "")
-    common = {
-        "engine": values["engine"],
-        "top": values["length"],
-        "threshold": values["threshold"],
-        "rules": values["rules"],
-        "context": [values["context"].pk] if values["context"] else [],
-    }
+    common = ListRequest(
+        values["engine"],
+        values["length"],
+        threshold=values["threshold"],
+        rules=values["rules"],
+        context=[values["context"].pk] if values["context"] else [],
+    )
     match values["query"]:
         case "promotions":
-            ask = ListRequest(among=chosen, repeats=values["repeats"], **common)
-            result = _products(f"Promotions for {customer}", shopper, ask)
+            request = replace(common, among=chosen, repeats=values["repeats"])
+            result = _products(f"Promotions for {customer}", shopper, request)
             return replace(result, persona=customer.persona if customer.simulated else "")
         case "search":
-            ask = ListRequest(keywords=keywords, repeats=values["repeats"], **common)
-            return _products(f"Products for “{keywords}”", shopper, ask)
+            request = replace(common, keywords=keywords, repeats=values["repeats"])
+            return _products(f"Products for “{keywords}”", shopper, request)
         case "associated":
-            ask = ListRequest(along_with=chosen or (), only=ASSOCIATION, fill=False, **common)
-            return _products(f"Associated with {_named(form)}", load_context(form.state), ask)
+            request = replace(common, along_with=chosen or (), only=ASSOCIATION, fill=False)
+            return _products(f"Associated with {_named(form)}", load_context(form.state), request)
         case "customers":
             return _audience(f"Customers for {_named(form)}", form, chosen or [], "")
         case "keyword-customers":
@@ -67,92 +68,95 @@ def answer(form: QueryForm) -> Result:
 
 
 def _named(form: QueryForm) -> str:
-    shelf, chosen = form.state.shelf, form.chosen or []
+    names, chosen = form.state.catalogue.names, form.chosen or []
     if len(chosen) > 2:
         return f"{len(chosen):,} products"
-    return " and ".join(shelf.names[place] for place in shelf.find(chosen))
+    return " and ".join(names[product] for product in chosen)
 
 
-def _products(title: str, shopper: ShopperContext, ask: ListRequest) -> Result:
-    found = recommend(shopper, ask)
-    rows = [(item, Grounds(item.reason)) for item in found.items]
+def _products(title: str, shopper: ShopperContext, request: ListRequest) -> Result:
+    found = recommend(shopper, request)
+    rows = [(item, Evidence(item.reason)) for item in found.items]
     result = Result(title, rows, customer_id=shopper.customer_id)
-    result.climb = found.context if ask.context else []
-    model = shopper.state.model(ask.engine)
-    if model and isinstance(model.engine, Horting | PeerEngine):
-        _explain(result, model, shopper, ask)
+    result.climb = found.context if request.context else []
+    loaded = shopper.state.engines.get(request.engine)
+    if loaded and isinstance(loaded.engine, Horting | PeerEngine):
+        _explain(result, loaded, shopper, request)
     return result
 
 
-def _explain(result: Result, model: Model, shopper: ShopperContext, ask: ListRequest) -> None:
+def _explain(
+    result: Result, loaded: LoadedEngine, shopper: ShopperContext, request: ListRequest
+) -> None:
     """Puts to the engine the same question that each row came from: peers depend on it."""
-    engine, frame = model.engine, model.frame
-    limit = Selection.start(shopper, ask, match_rules(shopper, ask), NO_INTS, NO_INTS).limit
-    where = [scope.candidates for scope in scopes(shopper, ask, limit)]
+    engine, snapshot = loaded.engine, loaded.snapshot
+    limit = Selection.start(shopper, request, match_rules(shopper, request), [], []).limit
+    where = [scope.candidates for scope in scopes(shopper, request, limit)]
     own = [
-        (int(frame.shelf.find([item.pk])[0]), item.reason_type, grounds)
-        for item, grounds in result.products
+        (item.product, item.reason_type, evidence)
+        for item, evidence in result.products
         if item.engine == engine.name
     ]
     for scope, rows in groupby(own, lambda row: _first_holding(where, row[0])):
-        query = engine_query(shopper, ask, frame, where[scope])
+        query = engine_query(shopper, request, snapshot, where[scope])
         peers = engine.peers(query) if isinstance(engine, PeerEngine) else None
-        for place, reason_type, grounds in rows:
-            product = int(frame.to_data[place])
+        for product, reason_type, evidence in rows:
             if isinstance(engine, Horting):
-                grounds.text, grounds.paths = "", engine.explain(query, product)
+                evidence.text, evidence.paths = "", engine.explain(query, product)
             elif isinstance(engine, PeerEngine) and peers and reason_type != ReasonType.TOGETHER:
                 choosers = len(engine.choosers(peers, product))
-                grounds.text = f"Chosen by {choosers} of {len(peers.customers)} peers"
+                evidence.text = f"Chosen by {choosers} of {len(peers.customers)} peers"
                 result.peer_group = result.peer_group or peer_group(
-                    frame, engine.explain(query, product)
+                    shopper.state.catalogue.names, engine.explain(query, product)
                 )
-    name_paths(frame, (grounds for _, grounds in result.products))
+    name_paths(snapshot, (evidence for _, evidence in result.products))
 
 
-def _first_holding(where: list[Ints | None], place: int) -> int:
-    return next(at for at, places in enumerate(where) if places is None or place in places)
+def _first_holding(where: list[Ints | None], product: int) -> int:
+    return next(at for at, held in enumerate(where) if held is None or product in held)
 
 
 def _audience(title: str, form: QueryForm, products: list[int], keywords: str) -> Result:
     state, values = form.state, form.cleaned_data
     matches = reverse.audience(state, products, keywords, values["engine"], values["length"])
-    result = Result(title, customers=[(match, Grounds()) for match in matches])
+    result = Result(title, customers=[(match, Evidence()) for match in matches])
     if matches and (threshold := values["threshold"]) is not None:
-        if matches[0].is_rating == state.rated:
+        if matches[0].is_rating == state.engines.rated:
             result.customers = [row for row in result.customers if row[0].score >= threshold]
         else:
             gives = "projected ratings" if matches[0].is_rating else "scores from 0 to 1"
             result.notes.append(f"The threshold is not applied: {matches[0].engine} gives {gives}.")
-    model = state.model(matches[0].engine) if matches else None
-    if model and isinstance(model.engine, Horting):
-        _explain_audience(result, model, model.frame.known(state.shelf.find(products)))
+    loaded = state.engines.get(matches[0].engine) if matches else None
+    if loaded and isinstance(loaded.engine, Horting):
+        _explain_audience(result, state, loaded, loaded.snapshot.known(ints(products)))
     return result
 
 
-def _explain_audience(result: Result, model: Model, products: Ints) -> None:
+def _explain_audience(
+    result: Result, state: StoreState, loaded: LoadedEngine, products: Ints
+) -> None:
     """Shows the paths for the product that suits each customer best."""
-    engine, frame = model.engine, model.frame
+    engine, snapshot = loaded.engine, loaded.snapshot
     assert isinstance(engine, Horting)
     if len(products) > MAX_AUDIENCE_PRODUCTS:
         result.notes.append(f"The {MAX_AUDIENCE_PRODUCTS} most rated stand for these products.")
     products = engine.most_rated(products)
-    for match, grounds in result.customers if len(products) else ():
-        query = Query.of_customer(frame.data, frame.customer(match.customer.pk))
+    for match, evidence in result.customers if len(products) else ():
+        query = Query.of_customer(snapshot.data, snapshot.customer(match.customer.pk))
         unmet = np.setdiff1d(products, query.excluded)
         best = int(unmet[np.nanargmax(engine.predict(query, unmet))])
-        grounds.paths = engine.explain(query, best)
+        evidence.paths = engine.explain(query, best)
         if len(products) > 1:
-            grounds.text = f"Best for them: {frame.shelf.names[frame.to_shelf[best]]}"
-    name_paths(frame, (grounds for _, grounds in result.customers))
+            evidence.text = f"Best for them: {state.catalogue.names[best]}"
+    name_paths(snapshot, (evidence for _, evidence in result.customers))
 
 
 def _related(title: str, shopper: ShopperContext, engine: str, length: int) -> Result:
     result = Result(title)
     for match in reverse.related_customers(shopper, engine, length):
-        grounds, model = Grounds(), shopper.state.model(match.engine)
-        if model and isinstance(model.engine, Horting):
-            other = model.frame.customer(match.customer.pk)
-            grounds.arc = model.engine.arc(shopper.query(model.frame), other)
-        result.customers.append((match, grounds))
+        evidence, loaded = Evidence(), shopper.state.engines.get(match.engine)
+        if loaded and isinstance(loaded.engine, Horting):
+            other = loaded.snapshot.customer(match.customer.pk)
+            evidence.arc = loaded.engine.arc(shopper.query(loaded.snapshot), other)
+        result.customers.append((match, evidence))
     return result

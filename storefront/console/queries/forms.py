@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
-import numpy as np
 from django import forms
 from django.http import QueryDict
 
-from recommender.arrays import NO_INTS, Ints
+from recommender.arrays import Ints, distinct, ints
 from recommender.registry import ENGINES
 from storefront.campaigns.models import PromotionList
 from storefront.console.pickers import (
@@ -66,7 +65,7 @@ class QueryForm(StoreForm, forms.Form):
 
     def __init__(self, state: StoreState, given: QueryDict) -> None:
         data = given.copy()
-        engine = next(filter(state.model, self.engines), "auto")
+        engine = next(filter(state.engines.get, self.engines), "auto")
         for name, value in {"length": "10", "engine": engine, "query": self.questions[0]}.items():
             data.setdefault(name, value)
         super().__init__(data, store=state.store, label_suffix="")
@@ -75,7 +74,9 @@ class QueryForm(StoreForm, forms.Form):
         fields["saved"].queryset = PromotionList.objects.filter(store=state.store)
         fields["engine"].choices = [(name, _engine_label(state, name)) for name in ENGINES]
         fields["query"].choices = [(key, QUESTIONS[key].label) for key in self.questions]
-        unit, (low, high) = ("Rating", state.store.scale) if state.rated else ("Score", (0, 1))
+        unit, (low, high) = (
+            ("Rating", state.store.scale) if state.engines.rated else ("Score", (0, 1))
+        )
         fields["threshold"] = forms.FloatField(
             min_value=low, max_value=high, required=False, label=f"{unit} threshold"
         )
@@ -92,17 +93,16 @@ class QueryForm(StoreForm, forms.Form):
 
     @cached_property
     def chosen(self) -> list[int] | None:
-        """The promotion list, by primary key. None if nothing was selected."""
-        shelf, saved = self.state.shelf, self.cleaned_data["saved"]
-        parts = self.whole_lists()
+        """The promotion list. None if nothing was selected."""
+        parts, saved = self.whole_lists(), self.cleaned_data["saved"]
         if products := self.cleaned_data["products"]:
-            parts.append(shelf.find(product.pk for product in products))
+            parts.append(ints([product.index for product in products]))
         if saved:
-            parts.append(shelf.find(saved.products.values_list("pk", flat=True)))
-        return list(shelf.pks[np.unique(np.concatenate(parts))].tolist()) if parts else None
+            parts.append(ints(list(saved.products.values_list("index", flat=True))))
+        return list(distinct(*parts).tolist()) if parts else None
 
     def whole_lists(self) -> list[Ints]:
-        """The shelf places that each figure selects in its own way."""
+        """The products that each figure selects in its own way."""
         raise NotImplementedError
 
 
@@ -112,10 +112,10 @@ class Figure2Form(QueryForm):
 
     @cached_property
     def marked(self) -> list[Marked]:
-        shelf, marked = self.state.shelf, []
-        for each in self.state.held(shortlists):
+        marked = []
+        for each in shortlists(self.state):
             ids = self.given.getlist(each.name)
-            chosen = shelf.find(shelf.pks_of(ids)) if ids else NO_INTS
+            chosen = ints(self.state.catalogue.find_ids(ids))
             marked.append(Marked(each, ALL in ids, chosen))
         return marked
 
@@ -123,7 +123,7 @@ class Figure2Form(QueryForm):
         return [(each, each.options(self.state)) for each in self.marked]
 
     def whole_lists(self) -> list[Ints]:
-        return [each.places for each in self.marked if each.shortlist.name in self.given]
+        return [each.products for each in self.marked if each.shortlist.name in self.given]
 
 
 class Figure3Form(QueryForm):
@@ -140,12 +140,11 @@ class Figure3Form(QueryForm):
             self.add_error("products", f"This query takes at most {MAX_ASSOCIATED} products.")
 
     def whole_lists(self) -> list[Ints]:
-        shelf, categories = self.state.shelf, self.cleaned_data["categories"]
-        found = shelf.find_categories(category.pk for category in categories)
-        return [shelf.lattice.products_in(found)] if categories else []
+        pks = [category.pk for category in self.cleaned_data["categories"]]
+        return [self.state.catalogue.in_categories(pks)] if pks else []
 
 
 def _engine_label(state: StoreState, name: str) -> str:
-    if name not in state.builds:
+    if name not in state.engines.builds:
         return f"{name} (not built)"
-    return f"{name} (does not suit this store)" if state.builds[name].unsuited else name
+    return f"{name} (does not suit this store)" if state.engines.builds[name].unsuited else name

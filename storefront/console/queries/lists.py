@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recommender.arrays import NO_INTS, Ints, ints, row, top
+from storefront.serving.runtime.parts import Input, part
 from storefront.serving.runtime.state import StoreState
 
 ALL = "|all"  # no id holds a bar
@@ -16,7 +17,7 @@ MAX_LISTED = 800
 class Shortlist:
     name: str  # of its form field
     title: str
-    members: Ints  # shelf places
+    members: Ints
     listed: Ints  # the most chosen of them, which the page has room for
 
 
@@ -29,35 +30,38 @@ class Marked:
     chosen: Ints
 
     @property
-    def places(self) -> Ints:
+    def products(self) -> Ints:
         return self.shortlist.members if self.everything else self.chosen
 
     def options(self, state: StoreState) -> list[tuple[str, str, bool]]:
         """Name, id and whether it is selected."""
-        shelf, chosen = state.shelf, set(self.chosen.tolist())
-        places = chosen.union(self.shortlist.listed.tolist())
-        options = [(shelf.names[place], shelf.ids[place], place in chosen) for place in places]
+        catalogue, chosen = state.catalogue, set(self.chosen.tolist())
+        products = chosen.union(self.shortlist.listed.tolist())
+        options = [(catalogue.names[at], catalogue.ids[at], at in chosen) for at in products]
         return sorted(options, key=lambda option: (option[0].casefold(), option[1]))
 
 
+@part(Input.CATALOGUE, Input.OFFERED, Input.ENGINES)
 def shortlists(state: StoreState) -> list[Shortlist]:
     """The largest top categories, and a last list of whatever they leave out."""
-    shelf, lattice = state.shelf, state.shelf.lattice
+    catalogue, lattice = state.catalogue, state.catalogue.lattice
     tops = np.flatnonzero(np.diff(lattice.parents.indptr) == 0)
     tops = tops[top(np.diff(lattice.category_products.indptr)[tops], MAX_LISTS)]
     members = lattice.category_products[tops]
-    alone = np.bincount(members.indices, minlength=len(shelf)) == 1
+    alone = np.bincount(members.indices, minlength=len(catalogue)) == 1
     tops = tops[np.argsort(members @ alone == 0, kind="stable")]  # cross-cutting ones go last
     groups = [
-        (str(shelf.category_pks[at]), lattice.paths[at], row(lattice.category_products, at)[0])
+        (str(catalogue.category_pks[at]), lattice.paths[at], row(lattice.category_products, at)[0])
         for at in tops.tolist()
     ]
-    rest = np.setdiff1d(np.arange(len(shelf)), lattice.products_in(tops))
+    rest = np.setdiff1d(np.arange(len(catalogue)), lattice.products_in(tops))
     groups.append(("other", "Other products" if groups else "Products", ints(rest)))
-    groups = [(key, title, held[shelf.offered[held]]) for key, title, held in groups]
+    groups = [(key, title, held[state.availability.offered[held]]) for key, title, held in groups]
     groups = [group for group in groups if len(group[2])]
-    events = state.frame.to_shelf[state.frame.data.events.product] if state.frame else NO_INTS
-    counts = np.bincount(events[events >= 0], minlength=len(shelf))
+    snapshot = state.engines.snapshot
+    counts = np.bincount(
+        snapshot.data.events.product if snapshot else NO_INTS, minlength=len(catalogue)
+    )
     return [
         Shortlist(f"list-{key}", title, held, held[top(counts[held], MAX_LISTED // len(groups))])
         for key, title, held in groups

@@ -5,6 +5,7 @@ from storefront.console.frame import is_htmx, page, store_view
 from storefront.console.queries.answers import answer
 from storefront.console.queries.forms import Figure2Form, Figure3Form, QueryForm
 from storefront.customers.models import Customer
+from storefront.serving.runtime.parts import Input, part
 from storefront.serving.runtime.state import StoreState
 
 
@@ -24,7 +25,12 @@ def _page(
     form = kind(state, request.GET or _example(state))
     result = answer(form) if form.is_valid() else None
     engine = form.cleaned_data.get("engine", "")
-    context = {"form": form, "result": result, "engine": engine, "build": state.builds.get(engine)}
+    context = {
+        "form": form,
+        "result": result,
+        "engine": engine,
+        "build": state.engines.builds.get(engine),
+    }
     return page(request, state, "queries/answer.html" if is_htmx(request) else template, **context)
 
 
@@ -32,16 +38,17 @@ def _example(state: StoreState) -> QueryDict:
     """A first visit shows an answer: for a described shopper, else for a keen one."""
     customers = Customer.objects.filter(store=state.store, personalised=True)
     customer = customers.exclude(persona="").first() if state.store.is_demo else None
-    customer = customer or customers.filter(pk=state.held(_keen_customer)).first()
+    customer = customer or customers.filter(pk=_keen_customer(state)).first()
     given = QueryDict(mutable=True)
     given["customer"] = customer.external_id if customer else ""
     return given
 
 
+@part(Input.ENGINES)
 def _keen_customer(state: StoreState) -> int:
     """The very busiest is often a wholesaler or a robot."""
-    if not state.frame or not state.frame.data.n_customers:
+    if not (snapshot := state.engines.snapshot) or not snapshot.data.n_customers:
         return 0
-    data = state.frame.data
+    data = snapshot.data
     counts = np.diff(data.events.customer.searchsorted(np.arange(data.n_customers + 1)))
-    return int(state.frame.keys.customer_pks[np.argsort(counts)[len(counts) * 9 // 10]])
+    return int(snapshot.keys.customer_pks[np.argsort(counts)[len(counts) * 9 // 10]])

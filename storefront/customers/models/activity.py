@@ -5,6 +5,10 @@ from storefront.catalogue.ids import LONGEST_ID
 from storefront.catalogue.models import Product, Store, money_field
 from storefront.customers.models.people import Customer
 
+# A purchase that came back whole is kept with a quantity of 0, and counts for nothing.
+NOT_RETURNED = ~models.Q(quantity=0)
+NOT_RETURNED_SQL = "(quantity IS NULL OR quantity > 0)"
+
 
 class Event(models.Model):
     """One thing that a shopper did. The largest table by far: every index slows imports."""

@@ -21,6 +21,8 @@ from storefront.importing.writers.records import Record, in_chunks, keys_by_id, 
 
 BLANK: Record = {"name": "", "description": "", "price": None, "cost": None, "stock": None}
 BLANK |= {"active": True, "image_url": "", "attributes": {}}
+PRESENT: Record = {"described": True, "archived": False}
+BLANK |= PRESENT
 Listing = Product.categories.through
 
 
@@ -29,12 +31,14 @@ def write_products(store: Store, products: Mapping[str, Record], tally: Tally) -
     categories = write_categories(store, paths, tally)
     for ids in in_chunks(list(products)):
         with transaction.atomic():
+            store.lock()
             chunk = {id_: products[id_] for id_ in ids}
             known = keys_by_id(Product, store, external_id__in=ids)
-            named = {i: p if i in known else {"name": i} | p for i, p in chunk.items()}
+            named = {i: PRESENT | ({} if i in known else {"name": i}) | p for i, p in chunk.items()}
             created, changed = upsert(Product, store, named, BLANK)
             pks = keys_by_id(Product, store, external_id__in=ids)
             relinked = _write_links(store, {pks[id_]: chunk[id_] for id_ in ids}, categories)
+            Product.objects.filter(pk__in=relinked | {pks[id_] for id_ in changed}).mark_changed()
         updated = len(changed | {id_ for id_, pk in known.items() if pk in relinked})
         unchanged = len(ids) - len(created) - updated
         tally.count("products", created=len(created), updated=updated, unchanged=unchanged)
@@ -53,7 +57,9 @@ def write_categories(store: Store, paths: Iterable[str], tally: Tally) -> dict[s
         parts = [(path, *path.rpartition(PATH_SEPARATOR)) for path in levels[depth]]
         rows = [(store.pk, path, name, pks.get(parent)) for path, parent, _, name in parts]
         for chunk in in_chunks(rows):
-            load_rows(Category, ["store_id", "path", "name", "parent_id"], chunk)
+            with transaction.atomic():
+                Category.mark_owners([store.pk])
+                load_rows(Category, ["store_id", "path", "name", "parent_id"], chunk)
         pks = dict(stored.all())
         tally.count("categories", created=len(rows))
     return pks
@@ -72,7 +78,9 @@ def write_further_parents(store: Store, links: list[tuple[str, str]], tally: Tal
             continue
         upward.add_edge(pks[child], pks[parent])
         link: Record = {"from_category_id": pks[child], "to_category_id": pks[parent]}
-        tally.count("categories", updated=further.objects.get_or_create(**link)[1])
+        with transaction.atomic():
+            Category.mark_owners([store.pk])
+            tally.count("categories", updated=further.objects.get_or_create(**link)[1])
 
 
 def _write_links(store: Store, products: dict[int, Record], categories: dict[str, int]) -> set[int]:

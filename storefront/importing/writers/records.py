@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any, TypeVar
 
 from storefront.catalogue.models import Product, Store
+from storefront.catalogue.models.products import reserve_products
 from storefront.customers.bulk import load_rows, update_rows
 from storefront.customers.models import Customer
 from storefront.importing import formats
@@ -29,10 +30,10 @@ def upsert(
     model: Model, store: Store, records: Mapping[str, Record], blank: Record
 ) -> tuple[set[str], set[str]]:
     """Writes the fields of `blank`, and returns the ids that it created and that it changed."""
-    rows = model.objects.filter(store=store, external_id__in=list(records))
+    found = model.objects.filter(store=store, external_id__in=list(records))
     stored = {
         id_: (pk, [float(value) if isinstance(value, Decimal) else value for value in values])
-        for id_, pk, *values in rows.values_list("external_id", "pk", *blank)
+        for id_, pk, *values in found.values_list("external_id", "pk", *blank)
     }
     fields = (formats.PRODUCTS if model is Product else formats.CUSTOMERS).fields
     new, changed = {}, {}
@@ -45,7 +46,12 @@ def upsert(
             new[id_] = (store.pk, id_, *map(_for_database, after))
         elif after != before:
             changed[id_] = (*map(_for_database, after), pk)
-    load_rows(model, ["store_id", "external_id", *blank], new.values())
+    columns, rows = ["store_id", "external_id", *blank], list(new.values())
+    if model is Product and new:
+        revision, indices = reserve_products(store.pk, len(new))
+        columns += ["revision", "index"]
+        rows = [(*row, revision, index) for row, index in zip(rows, indices, strict=True)]
+    load_rows(model, columns, rows)
     update_rows(model, list(blank), changed.values())
     return set(new), set(changed)
 

@@ -28,7 +28,7 @@ class Impression(models.Model):
         verbose_name_plural = "shown lists"
         indexes = [
             models.Index(
-                fields=["customer", "shown_at"],
+                fields=["customer", "placement", "shown_at"],
                 condition=models.Q(customer__isnull=False),
                 name="shown_to_customer",
             ),

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -13,9 +15,10 @@ def validate_engine(name: str) -> None:
 
 
 class Placement(StorePart):
-    """Staff's settings for one of `placements.KINDS`. Without a row, the defaults apply."""
+    """A named list, such as a strip of a page. Without a row, a built-in one has its defaults."""
 
     name = models.SlugField()
+    kind = models.SlugField(db_index=False, help_text="What it asks about: one of `KINDS`.")
     title = models.CharField(max_length=100)
     enabled = models.BooleanField(default=True)
     engine = models.CharField(max_length=40, default="auto", validators=[validate_engine])
@@ -26,6 +29,13 @@ class Placement(StorePart):
         null=True,
         blank=True,
         help_text="The lowest projected rating in a rating store; otherwise a score from 0 to 1.",
+    )
+    per_family = models.PositiveSmallIntegerField(
+        "variety",
+        null=True,
+        blank=True,
+        help_text="At most this many products of one family, such as one bag in several "
+        "patterns. 0 sets no limit, and blank is the usual for this kind of list.",
     )
     most_visits = models.PositiveSmallIntegerField(
         default=3,
@@ -43,3 +53,7 @@ class Placement(StorePart):
 
     def __str__(self) -> str:
         return self.title
+
+    def save(self, *args: Any, **options: Any) -> None:
+        self.kind = self.kind or self.name  # a built-in placement is named after its kind
+        super().save(*args, **options)

@@ -1,14 +1,15 @@
-"""The shown log. It is buffered, so a recommendation never waits for the write lock."""
+"""The log of impressions and clicks. It is buffered, so a list never waits for the write lock."""
 
 import logging
 import random
 import threading
 import time
 from collections import deque
+from collections.abc import Sequence
 from hashlib import blake2b
-from typing import Any
+from typing import NamedTuple
 
-from django.db import DatabaseError, connection, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.utils import timezone
 
 from recommender.data.clock import DAY
@@ -16,71 +17,94 @@ from storefront.customers.bulk import insert_rows, stamp, still_stored
 from storefront.customers.locks import unsynced
 from storefront.customers.models import Customer
 from storefront.serving.models import Click, Impression
-from storefront.serving.pipeline.request import Item, ListRequest
+from storefront.serving.pipeline.request import Item
 from storefront.serving.pipeline.shopper import ShopperContext
 
 FLUSH_SECONDS = 1
 MAX_BUFFERED = 100_000
-COLUMNS = [
-    "key",
-    "store_id",
-    "customer_id",
-    "visit_id",
-    "placement",
-    "products",
-    "engines",
-    "tag",
-    "shown_at",
-]
-CUSTOMER = COLUMNS.index("customer_id")
+
+
+class NewImpression(NamedTuple):
+    """An `Impression` on its way in, with values that are ready for the database."""
+
+    key: str
+    store_id: int
+    customer_id: int | None
+    visit_id: str
+    placement: str
+    products: str
+    engines: str
+    tag: str
+    shown_at: str
+
 
 log = logging.getLogger(__name__)
 _chance = random.Random()
-_buffer: deque[tuple[Any, ...]] = deque(maxlen=MAX_BUFFERED)
+_buffer: deque[NewImpression] = deque(maxlen=MAX_BUFFERED)
 
 
-def log_impression(shopper: ShopperContext, ask: ListRequest, items: list[Item]) -> str:
+def log_impression(
+    shopper: ShopperContext, placement: str, tag: str = "", items: Sequence[Item] = ()
+) -> str:
     """Returns the list's key. The same list again in a visit, as after a reload, counts once."""
-    products = " ".join([str(item.pk) for item in items])
+    listings = shopper.state.catalogue.listings
+    products = " ".join([str(listings[item.product].pk) for item in items])
     engines = " ".join([item.engine for item in items])
-    who = (shopper.customer_pk, shopper.visit) if shopper.personalised else (None, "")
+    customer, visit = (shopper.customer_pk, shopper.visit) if shopper.personalised else (None, "")
     store = shopper.state.store.pk
-    if who[1]:
-        occasion = repr((store, who, ask.placement, ask.tag, products)).encode()
+    if visit:
+        occasion = repr((store, customer, visit, placement, tag, products)).encode()
         digest = blake2b(occasion, digest_size=9).hexdigest()
     else:
         digest = f"{int(time.time()) % DAY:05x}{_chance.getrandbits(52):013x}"
     key = f"{int(time.time()) // DAY:05x}{digest}"  # the day keeps inserts in one part of the index
     now = stamp(timezone.now())
-    _buffer.append((key, store, *who, ask.placement, products, engines, ask.tag, now))
+    _buffer.append(
+        NewImpression(key, store, customer, visit, placement, products, engines, tag, now)
+    )
     return key
 
 
-def log_click(store_pk: int, shown_key: str, product_pk: int) -> None:
+def log_click(store_pk: int, impression_key: str, product_pk: int) -> None:
     """The list may still be in some process's buffer, so reports check that it held the product."""
-    click = Click(store_id=store_pk, impression_id=shown_key, product_id=product_pk)
+    click = Click(store_id=store_pk, impression_id=impression_key, product_id=product_pk)
     with unsynced():
         Click.objects.bulk_create([click], ignore_conflicts=True)
 
 
 def flush() -> None:
+    """Writes the buffer. Rows wait while the database is away; one that it rejects is dropped."""
     rows = [_buffer.popleft() for _ in range(len(_buffer))]
-    if not rows:
-        return
     try:
-        with unsynced(), transaction.atomic():
-            insert_rows(Impression, COLUMNS, _unerased(rows))
-    except DatabaseError:
-        log.exception("The shown log waits for the database")
+        _write(rows)
+    except (OperationalError, InterfaceError):
+        log.exception("The impression log waits for the database")
         _buffer.extendleft(reversed(rows))
         connection.close()
 
 
-def _unerased(rows: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+def _write(rows: list[NewImpression]) -> None:
+    """Halves a rejected batch until the row at fault stands alone."""
+    if not rows:
+        return
+    try:
+        with unsynced(), transaction.atomic():
+            insert_rows(Impression, NewImpression._fields, _unerased(rows))
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception:  # each driver has errors of its own for a value that it cannot store
+        if len(rows) == 1:
+            log.exception("An impression of %r was rejected", rows[0].placement)
+        else:
+            _write(rows[: len(rows) // 2])
+            _write(rows[len(rows) // 2 :])
+
+
+def _unerased(rows: list[NewImpression]) -> list[NewImpression]:
     """A customer may have been erased, by any process, while their rows waited here."""
-    named = {row[CUSTOMER] for row in rows} - {None}
+    named = {row.customer_id for row in rows if row.customer_id}
     erased = named - still_stored(Customer, named) if named else named
-    return [row for row in rows if row[CUSTOMER] not in erased]
+    return [row for row in rows if row.customer_id not in erased]
 
 
 def keep_flushing() -> None:
@@ -91,4 +115,4 @@ def keep_flushing() -> None:
             threading.main_thread().join(FLUSH_SECONDS)
             flush()
 
-    threading.Thread(target=loop, name="shown-log").start()
+    threading.Thread(target=loop, name="impression-log").start()

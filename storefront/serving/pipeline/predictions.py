@@ -7,21 +7,21 @@ from storefront.serving.pipeline.shopper import ShopperContext
 
 
 def predict(
-    shopper: ShopperContext, places: Ints, engine: str = "auto"
+    shopper: ShopperContext, products: Ints, engine: str = "auto"
 ) -> tuple[Floats, list[str]]:
-    """A rating for each shelf place, and the engine that gave it. Place -1 is an unknown product.
+    """A rating for each product, and the engine that gave it. Index -1 is an unknown product.
 
     Where an engine abstains its fallbacks answer. Before any build, it is the middle of the scale.
     """
     state = shopper.state
-    ratings = np.full(len(places), np.nan, np.float32)
-    engines = np.full(len(places), "catalogue", object)
-    for model in state.models(engine):
-        products = model.frame.to_data[places]
-        knows = (products >= 0) | (model.engine.name == "best-sellers")
+    ratings = np.full(len(products), np.nan, np.float32)
+    engines = np.full(len(products), "catalogue", object)
+    for loaded in state.engines.with_fallbacks(engine):
+        asked = np.where(products < loaded.snapshot.data.n_products, products, np.int32(-1))
+        knows = (asked >= 0) | (loaded.engine.name == "best-sellers")
         if len(open_rows := np.flatnonzero(np.isnan(ratings) & knows)):
-            found = model.engine.predict(shopper.query(model.frame), products[open_rows])
+            found = loaded.engine.predict(shopper.query(loaded.snapshot), asked[open_rows])
             ratings[open_rows] = found
-            engines[open_rows[np.isfinite(found)]] = model.engine.name
+            engines[open_rows[np.isfinite(found)]] = loaded.engine.name
     ratings[np.isnan(ratings)] = sum(state.store.scale) / 2
     return ratings.clip(*state.store.scale), engines.tolist()

@@ -3,6 +3,7 @@
 from recommender.data.events import BASKET, PURCHASE, RATING, VIEW
 from recommender.query import Query
 from recommender.scores import ReasonType
+from storefront.serving.pipeline.shopper import ShopperContext
 
 PLAIN = {
     ReasonType.POPULAR: "Popular with shoppers lately",
@@ -28,28 +29,30 @@ NAMING_A_PRODUCT = {
     ReasonType.ALIKE: "Similar to {}",
     ReasonType.CATEGORY: "In the same category as {}",
 }
-DEEDS = {VIEW: "viewed", BASKET: "put in your basket", PURCHASE: "bought", RATING: "rated"}
+ACTIONS = {VIEW: "viewed", BASKET: "put in your basket", PURCHASE: "bought", RATING: "rated"}
 
 
 class Reasons:
-    """`query` is the shopper's, in shelf places. None leaves out how they met a product."""
+    """Words the reasons of one list. Given their `query`, it says what the shopper did."""
 
-    def __init__(self, names: list[str], query: Query | None) -> None:
-        self.names, self.query = names, query
-        self._deeds: dict[int, str] = {}
+    def __init__(self, shopper: ShopperContext, query: Query | None) -> None:
+        self.names, self.visible = shopper.state.catalogue.names, shopper.state.availability.visible
+        self.query = query
+        self._actions: dict[int, str] = {}
 
-    def worded(self, reason_type: ReasonType, source_item: int) -> str:
-        if source_item < 0 or reason_type not in NAMING_A_PRODUCT:
+    def worded(self, product: int, reason_type: ReasonType, source_item: int) -> str:
+        """A reason never names a hidden product, such as postage, or the product itself."""
+        named = source_item not in (-1, product) and self.visible.item(source_item)
+        if not named or reason_type not in NAMING_A_PRODUCT:
             return PLAIN[reason_type]
-        if source_item not in self._deeds:
-            self._deeds[source_item] = _deed(source_item, self.query) if self.query else ""
-        return (
-            NAMING_A_PRODUCT[reason_type].format(self.names[source_item]) + self._deeds[source_item]
-        )
+        if source_item not in self._actions:
+            self._actions[source_item] = _action(source_item, self.query) if self.query else ""
+        reason = NAMING_A_PRODUCT[reason_type].format(self.names[source_item])
+        return reason + self._actions[source_item]
 
 
-def _deed(product: int, query: Query) -> str:
+def _action(product: int, query: Query) -> str:
     if product in query.basket.tolist():
         return ", which is in your basket"
     kind = max(query.history.kind[query.history.product == product].tolist(), default=VIEW)
-    return f", which you {DEEDS.get(kind, 'viewed')}"
+    return f", which you {ACTIONS.get(kind, 'viewed')}"

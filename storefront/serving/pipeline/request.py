@@ -1,7 +1,7 @@
 """What a caller asks of `recommend()`, and what it gets."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from recommender.scores import ReasonType
@@ -11,7 +11,7 @@ MAX_RESULTS = 1_000
 
 @dataclass(frozen=True)
 class ListRequest:
-    """Products and categories are given by primary key."""
+    """One list to make. Products are given by index, and categories by primary key."""
 
     engine: str = "auto"
     top: int = 10
@@ -23,21 +23,20 @@ class ListRequest:
     repeats: bool = False
     like: Sequence[int] = ()  # ask about these as if just viewed, in place of the shopper's own
     along_with: Sequence[int] = ()  # the same, as if in a basket
-    in_order: bool = False  # keep the order of `among`, and ask no engine
-    only: frozenset[ReasonType] | None = None  # admit results on these grounds alone
+    in_order: ReasonType | None = None  # keep the order of `among`, ask no engine, give this reason
+    only: frozenset[ReasonType] | None = None  # admit results with these reasons alone
     fill: bool = True  # let other engines fill what the named one leaves open
+    per_family: int = 0  # at most so many of one family; 0 for any number
     exclude: Sequence[int] = ()  # such as what the page shows already
-    boosts: Mapping[int, float] = field(default_factory=dict)  # score factors
     pins: Sequence[int] = ()  # go first where they may be offered, after the rules' pins
     project: bool = True  # give every result a projected rating, in a rating store
-    placement: str = ""
     rules: bool = True
-    shown: bool = False  # a shopper will see it, so rotate and log
-    tag: str = ""  # kept in the log
+    placement: str = ""  # for the rules and the frequency cap
+    page_products: Sequence[int] = ()  # what the page is about, for the rules
 
 
 class Item(NamedTuple):
-    pk: int
+    product: int  # its index
     product_id: str
     name: str
     score: float  # from 0 to 1
@@ -50,8 +49,7 @@ class Item(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Answer:
-    id: str  # the key in the shown log; blank if it was not logged
+class Recommendations:
     items: list[Item]
     context: list[list[str]]  # the category paths of each level reached; [] is the whole store
     prestored: bool

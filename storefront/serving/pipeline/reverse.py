@@ -6,12 +6,13 @@ from itertools import islice
 
 import numpy as np
 
-from recommender.arrays import NO_INTS, Floats, Ints, top
+from recommender.arrays import NO_INTS, Floats, Ints, distinct, ints, top
 from storefront.customers.models import Customer
 from storefront.serving.pipeline.recommend import check
 from storefront.serving.pipeline.request import ListRequest
 from storefront.serving.pipeline.shopper import ShopperContext
-from storefront.serving.runtime.state import Model, StoreState
+from storefront.serving.runtime.engines import LoadedEngine
+from storefront.serving.runtime.state import StoreState
 
 BATCH = 2_000
 
@@ -34,43 +35,52 @@ def audience(
 ) -> list[Match]:
     """The customers whom these products, or the best matches of the keywords, suit best."""
     check(ListRequest(engine, threshold=threshold))
-    places = state.shelf.find(products)
-    if keywords:
-        tiers = state.shelf.words.matching(state.shelf.words.known(keywords))
-        places = np.union1d(places, tiers[0] if tiers else NO_INTS)
-    for model in state.models(engine):
-        wanted = model.frame.known(places)
-        words = model.frame.data.catalogue.words.known(keywords)
-        values = model.engine.audience(wanted, words) if len(wanted) else None
+    chosen = matching_products(state, products, keywords=keywords)
+    for loaded in state.engines.with_fallbacks(engine):
+        wanted = loaded.snapshot.known(ints(chosen))
+        words = loaded.snapshot.data.catalogue.words.known(keywords)
+        values = loaded.engine.audience(wanted, words) if len(wanted) else None
         if values is not None and np.isfinite(values).any():
             rows = np.flatnonzero(values >= (-np.inf if threshold is None else threshold))
-            return _matches(model, rows, values[rows], length, model.engine.rates_audience)
+            return _matches(loaded, rows, values[rows], length, loaded.engine.rates_audience)
     return []
+
+
+def matching_products(
+    state: StoreState,
+    products: Sequence[int] = (),
+    categories: Sequence[int] = (),
+    keywords: str = "",
+) -> list[int]:
+    """The named products, those of the categories, and the best matches of the keywords."""
+    matches = state.words.best_matches(keywords) if keywords else NO_INTS
+    chosen = distinct(ints(products), state.catalogue.in_categories(categories), matches)
+    return list(chosen[chosen < len(state.catalogue)].tolist())
 
 
 def related_customers(
     shopper: ShopperContext, engine: str = "auto", length: int = 10
 ) -> list[Match]:
     check(ListRequest(engine, length))
-    for model in shopper.state.models(engine):
-        query = shopper.query(model.frame)
-        customers, values = model.engine.related(query) or (NO_INTS, NO_INTS)
+    for loaded in shopper.state.engines.with_fallbacks(engine):
+        query = shopper.query(loaded.snapshot)
+        customers, values = loaded.engine.related(query) or (NO_INTS, NO_INTS)
         if (others := customers != query.customer).any():
-            return _matches(model, customers[others], values[others], length, is_rating=False)
+            return _matches(loaded, customers[others], values[others], length, is_rating=False)
     return []
 
 
 def _matches(
-    model: Model, customers: Ints, values: Floats, length: int | None, is_rating: bool
+    loaded: LoadedEngine, customers: Ints, values: Floats, length: int | None, is_rating: bool
 ) -> list[Match]:
     """Reads the customers afresh, so that one who was erased or opted out is gone at once."""
     order = top(values, len(values))
-    pks = model.frame.keys.customer_pks[customers[order]]
+    pks = loaded.snapshot.keys.customer_pks[customers[order]]
     ranked = zip(pks.tolist(), values[order].tolist(), strict=True)
     matches: list[Match] = []
     wanted = length or len(order)
     while len(matches) < wanted and (batch := dict(islice(ranked, min(BATCH, 2 * wanted)))):
         found = Customer.objects.filter(personalised=True).in_bulk(batch)
-        name = model.engine.name
+        name = loaded.engine.name
         matches += [Match(found[pk], batch[pk], is_rating, name) for pk in batch if pk in found]
     return matches[:wanted]

@@ -21,28 +21,29 @@ class Scope:
 
     @cached_property
     def candidates(self) -> Ints | None:
-        """Shelf places, sorted; None for everything. Most climbs never need the upper levels'."""
+        """Its products in order, or None for all. Most climbs never need the upper levels'."""
         if not self.categories:
             return self.limit
         return within(self.lattice.products_in(self.categories), self.limit)
 
 
-def scopes(shopper: ShopperContext, ask: ListRequest, limit: Ints | None) -> Iterator[Scope]:
+def scopes(shopper: ShopperContext, request: ListRequest, limit: Ints | None) -> Iterator[Scope]:
     """Each level of the context and then the whole store, within `limit` and the keywords."""
-    shelf, context = shopper.state.shelf, []
-    if ask.context:
-        context = shelf.find_categories(ask.context).tolist()
-    elif ask.follow_visit:
+    catalogue, context = shopper.state.catalogue, []
+    if request.context:
+        context = catalogue.find_categories(request.context)
+    elif request.follow_visit:
         context = shopper.visit_context
     tiers: list[Ints | None] = [limit]
-    if ask.keywords.strip():
-        matches = shelf.words.matching(shelf.words.known(ask.keywords))
-        tiers = [within(tier, limit) for tier in matches]
-    levels = [*shelf.lattice.levels(context), []]
+    if request.keywords.strip():
+        words = shopper.state.words
+        matches = words.matching(words.known(request.keywords))
+        tiers = [within(tier[tier < len(catalogue)], limit) for tier in matches]
+    levels = [*catalogue.lattice.levels(context), []]
     for tier in tiers:
         for level, categories in enumerate(levels):
-            yield Scope(shelf.lattice, level, categories, tier)
+            yield Scope(catalogue.lattice, level, categories, tier)
 
 
-def within(places: Ints, limit: Ints | None) -> Ints:
-    return places if limit is None else np.intersect1d(places, limit, assume_unique=True)
+def within(products: Ints, limit: Ints | None) -> Ints:
+    return products if limit is None else np.intersect1d(products, limit, assume_unique=True)

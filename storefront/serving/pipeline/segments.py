@@ -1,4 +1,4 @@
-"""Which of the store's segments a shopper is in. No statement runs once they are held."""
+"""Which of the store's segments a shopper is in."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ from recommender.data.events import PURCHASE
 from storefront.serving.models.rules import Segment
 from storefront.serving.pipeline.shopper import ShopperContext
 from storefront.serving.runtime.catalogue import CatalogueIndex
+from storefront.serving.runtime.parts import Input, part
 from storefront.serving.runtime.state import StoreState
 
 
@@ -16,7 +17,7 @@ from storefront.serving.runtime.state import StoreState
 class Members:
     segment: Segment
     values: frozenset[str]
-    bought: Mask | None  # over the shelf
+    bought: Mask | None  # over the catalogue
 
     def __contains__(self, shopper: ShopperContext) -> bool:
         segment = self.segment
@@ -39,19 +40,19 @@ def standing(shopper: ShopperContext) -> str:
     return Segment.Standing.BUYER if PURCHASE in shopper.history.kind else Segment.Standing.NEW
 
 
-def read_segments(state: StoreState) -> dict[int, Members]:
+@part(Input.SETTINGS, Input.CATALOGUE)
+def segments(state: StoreState) -> dict[int, Members]:
     return {
         segment.pk: Members(
             segment,
             frozenset(value.strip().casefold() for value in segment.values.split("|")) - {""},
-            in_category(state.shelf, segment.bought_in_id) if segment.bought_in_id else None,
+            in_category(state.catalogue, segment.bought_in_id) if segment.bought_in_id else None,
         )
         for segment in Segment.objects.filter(store=state.store)
     }
 
 
-def in_category(shelf: CatalogueIndex, category_pk: int) -> Mask:
-    """Has a last, false cell, which is where a deleted product's place of -1 points."""
-    mask = np.zeros(len(shelf) + 1, bool)
-    mask[shelf.lattice.products_in(shelf.find_categories([category_pk]))] = True
+def in_category(catalogue: CatalogueIndex, category_pk: int) -> Mask:
+    mask = np.zeros(len(catalogue), bool)
+    mask[catalogue.in_categories([category_pk])] = True
     return mask

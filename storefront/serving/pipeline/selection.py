@@ -1,4 +1,4 @@
-"""Fills one list from scores: narrowing, threshold, rules and rotation."""
+"""Fills one list from scores: exclusions, threshold, rules, the frequency cap and variety."""
 
 from dataclasses import dataclass, field
 from functools import cache, reduce
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.arrays import Floats, Ints, Mask, distinct, top
+from recommender.arrays import Floats, Ints, Mask, distinct, ints, top
 from recommender.scores import ReasonType, Scores
 from storefront.serving.pipeline.candidates import CATALOGUE
 from storefront.serving.pipeline.predictions import predict
@@ -14,10 +14,11 @@ from storefront.serving.pipeline.request import ListRequest
 from storefront.serving.pipeline.rules import Effect, RuleEffects
 from storefront.serving.pipeline.scopes import Scope, within
 from storefront.serving.pipeline.shopper import ShopperContext
+from storefront.serving.runtime.variety import store_variety
 
 
 class Pick(NamedTuple):
-    place: int
+    product: int
     score: float
     reason_type: int
     source_item: int
@@ -29,14 +30,14 @@ class Pick(NamedTuple):
 
 @dataclass
 class Selection:
-    """Masks have a last, false cell, which is where a deleted product's place of -1 points."""
+    """A list being filled, and what may still go into it."""
 
     shopper: ShopperContext
-    ask: ListRequest
+    request: ListRequest
     effects: RuleEffects
     limit: Ints | None  # the promotion list, within every restriction
     open: Mask  # may be offered, and is not taken yet
-    late: Mask | None  # buried or resting: offered only if nothing else is left
+    late: Mask | None  # buried or capped: offered only if nothing else is left
     factors: Floats | None
     picks: list[Pick] = field(default_factory=list)
     spares: list[Pick] = field(default_factory=list)
@@ -46,53 +47,54 @@ class Selection:
     def start(
         cls,
         shopper: ShopperContext,
-        ask: ListRequest,
+        request: ListRequest,
         effects: RuleEffects,
-        excluded: Ints,
-        resting: Ints,
+        excluded: list[Ints],
+        capped: list[int],
     ) -> "Selection":
-        shelf = shopper.state.shelf
-        limits = [effect.places for effect in effects.restrict]
-        limits += [] if ask.among is None else [distinct(shelf.find(ask.among))]
+        limits = [effect.products for effect in effects.restrict]
+        limits += [] if request.among is None else [distinct(ints(request.among))]
         limit = reduce(within, limits) if limits else None
-        may = shelf.offered_or_gone.copy()
-        for places in (excluded, shelf.find(ask.exclude), *(e.places for e in effects.block)):
-            may.put(places, False)
+        may = shopper.state.availability.offered.copy()
+        for products in (*excluded, ints(request.exclude), *(e.products for e in effects.block)):
+            may.put(products, False)
         late = None
-        if effects.bury or len(resting):
+        if effects.bury or capped:
             late = np.zeros(len(may), bool)
-            late[np.concatenate([resting, *(effect.places for effect in effects.bury)])] = True
-        return cls(shopper, ask, effects, limit, may, late, _factors(shopper, ask, effects))
+            late[np.concatenate([ints(capped), *(effect.products for effect in effects.bury)])] = (
+                True
+            )
+        return cls(shopper, request, effects, limit, may, late, _factors(len(may), effects))
 
     @property
     def room(self) -> int:
-        return self.ask.top - len(self.picks)
+        return self.request.top - len(self.picks)
 
     def pin(self, effect: Effect) -> None:
-        places = within(effect.places, self.limit)
-        places = places[self.open[places]][: self.room]
-        self.open[places] = False
+        products = within(effect.products, self.limit)
+        products = products[self.open[products]][: self.room]
+        self.open[products] = False
         featured = 1.0, ReasonType.FEATURED, -1, np.nan, CATALOGUE, 0, effect.rule
-        self.picks += [Pick(place, *featured) for place in places.tolist()]
+        self.picks += [Pick(product, *featured) for product in products.tolist()]
 
     def take(self, scores: Scores, engine: str, scope: Scope) -> None:
         if not len(scores):
             return
         self.first_engine = self.first_engine or engine
-        by_score = self.ask.threshold is not None and not self.shopper.state.rated
+        by_score = self.request.threshold is not None and not self.shopper.state.engines.rated
         if by_score and engine != self.first_engine:
             return  # another engine's scores do not measure the same thing
-        if self.effects.boost and self.ask.fill and not (by_score or self.ask.in_order):
+        if self.effects.boost and self.request.fill and not (by_score or self.request.in_order):
             scores = self._with_boosted(scores)
         admitted = self.open.take(scores.products)
         if scope.candidates is not None:
             in_scope = np.zeros(len(self.open), bool)
             in_scope.put(scope.candidates, True)
             admitted &= in_scope.take(scores.products)
-        if self.ask.only is not None:
-            admitted &= _wanted_reason_types(self.ask.only).take(scores.reason_type)
-        if self.ask.threshold is not None:
-            scores = self._above(scores[admitted], self.ask.threshold)
+        if self.request.only is not None:
+            admitted &= _wanted_reason_types(self.request.only).take(scores.reason_type)
+        if self.request.threshold is not None:
+            scores = self._above(scores[admitted], self.request.threshold)
             admitted = np.ones(len(scores), bool)
         if self.late is not None:
             late = self.late[scores.products]
@@ -113,17 +115,17 @@ class Selection:
         """Boosted products that the engine passed over start from a hundredth of its best score."""
         missing = np.zeros(len(self.open), bool)
         for effect in self.effects.boost:
-            missing[effect.places] = True
+            missing[effect.products] = True
         floor = scores.values.max() / 100
         scores = scores[~missing[scores.products] | (scores.values >= floor)]
         missing[scores.products] = False
-        places = np.flatnonzero(missing)
+        products = np.flatnonzero(missing)
         return scores.followed_by(
-            Scores.of(places, np.full(len(places), floor), ReasonType.FEATURED)
+            Scores.of(products, np.full(len(products), floor), ReasonType.FEATURED)
         )
 
     def _above(self, scores: Scores, threshold: float) -> Scores:
-        if not self.shopper.state.rated:
+        if not self.shopper.state.engines.rated:
             return scores[scores.values >= threshold]
         unrated = np.isnan(scores.ratings)
         scores.ratings[unrated] = predict(self.shopper, scores.products[unrated])[0]
@@ -134,7 +136,7 @@ class Selection:
         values = scores.values.take(rows)
         if self.factors is not None:
             values = values * self.factors[scores.products[rows]]
-        best = rows.take(top(values, self.room))
+        best = rows.take(self._varied(scores.products.take(rows), values))
         self.open.put(scores.products.take(best), False)
         columns = (
             scores.products,
@@ -147,23 +149,31 @@ class Selection:
         engines, level = {ReasonType.FEATURED: CATALOGUE}, scope.level
         return [Pick._make((*row, engines.get(row[2], engine), level, "")) for row in cells]
 
+    def _varied(self, products: Ints, values: Floats) -> Ints:
+        """The positions of the best products that repeat no name, and crowd in no family."""
+        request, variety = self.request, store_variety(self.shopper.state)
+        taken = ints([*request.like, *(pick.product for pick in self.picks + self.spares)])
+        for count in (2 * self.room, 20 * self.room, len(values)):  # the first usually suffices
+            best = top(values, count)
+            kept = variety.keep(products.take(best), self.room, request.per_family, taken)
+            if len(kept) == self.room or count >= len(values):
+                break
+        return best.take(kept)
+
 
 @cache
 def _wanted_reason_types(only: frozenset[ReasonType]) -> Mask:
     return np.array([reason_type in only for reason_type in ReasonType])
 
 
-def _factors(shopper: ShopperContext, ask: ListRequest, effects: RuleEffects) -> Floats | None:
-    if not ask.boosts and not effects.boost:
+def _factors(size: int, effects: RuleEffects) -> Floats | None:
+    if not effects.boost:
         return None
-    shelf = shopper.state.shelf
-    factors = np.ones(len(shelf), np.float32)
-    boosted = shelf.find(ask.boosts)
-    factors[boosted] = [ask.boosts[pk] for pk in shelf.pks[boosted].tolist()]
+    factors = np.ones(size, np.float32)
     for effect in effects.boost:
-        factors[effect.places] *= effect.factor
+        factors[effect.products] *= effect.factor
     return factors
 
 
 def _moved_by(effects: list[Effect], pick: Pick) -> str:
-    return next((effect.rule for effect in effects if pick.place in effect.places), "")
+    return next((effect.rule for effect in effects if pick.product in effect.products), "")

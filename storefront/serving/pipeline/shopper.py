@@ -1,36 +1,41 @@
-"""Gathers what is known of a shopper, once for all the lists on a page."""
+"""What is known of one shopper, loaded once for all the lists on a page."""
 
 import json
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from django.utils.functional import cached_property
 
-from recommender.arrays import NO_INTS, Ints, floats, ints, positions, row
-from recommender.data.events import BASKET, NO_HISTORY, PURCHASE, VIEW, History
+from recommender.arrays import NO_INTS, Ints, floats, ints, row
+from recommender.data.events import BASKET, NO_HISTORY, PURCHASE, RATING, VIEW, History
 from recommender.query import Query
+from storefront.customers.bulk import stamp
 from storefront.serving import statements
-from storefront.serving.pipeline import frequency_cap
-from storefront.serving.runtime.state import LoadedSnapshot, StoreState
-from storefront.serving.statements import CUSTOMER, EVENT, SHOWN, Row
-from storefront.serving.training.reading import ages
+from storefront.serving.runtime.engines import LoadedSnapshot
+from storefront.serving.runtime.state import StoreState
+from storefront.serving.snapshots import ages
+from storefront.serving.statements import EventRow, ImpressionRow
 
 CONTEXT_PRODUCTS = 6
+CAP_MEMORY = timedelta(days=14)
 
 
 @dataclass
 class ShopperContext:
-    """Products are shelf places."""
+    """A guest or a customer, with their history, visit and basket."""
 
     state: StoreState
     visit: str = ""
     customer_id: str = ""
     customer_pk: int | None = None
     revision: int = 0
-    snapshot_row: int = -1  # in the data set of `state.frame`
+    snapshot_row: int = -1  # in the data set of `state.engines.snapshot`
     personalised: bool = True
     demographics_json: str = "{}"
     prestored: tuple[str, bytes] | None = None  # the build's folder, and the packed scores
@@ -39,7 +44,7 @@ class ShopperContext:
     visit_history: History = NO_HISTORY
     stored_history: History | None = None  # None while the snapshot holds all of it
     has_guest_events: bool = False  # this visit has events that are not the customer's yet
-    shown_before: list[frequency_cap.Showing] = field(default_factory=list)
+    impressions: Sequence[ImpressionRow] = ()  # of earlier visits
     _queries: dict[LoadedSnapshot, Query] = field(default_factory=dict)
 
     @cached_property
@@ -49,10 +54,19 @@ class ShopperContext:
 
     @cached_property
     def history(self) -> History:
-        frame = self.state.frame
-        if self.stored_history is not None or frame is None:
+        snapshot = self.state.engines.snapshot
+        if self.stored_history is not None or snapshot is None:
             return self.stored_history or NO_HISTORY
-        return _renumbered(frame.data.history(self.snapshot_row), frame.to_shelf)
+        return snapshot.data.history(self.snapshot_row)
+
+    @cached_property
+    def rejected(self) -> Ints:
+        """The products on which their last word is a dislike or a low rating."""
+        history = self.history
+        if not history.has_verdicts:
+            return NO_INTS
+        judged = history.product[history.kind >= RATING]
+        return judged[history.is_rejected(judged, self.state.store.scale)]
 
     @cached_property
     def visit_context(self) -> list[int]:
@@ -64,29 +78,25 @@ class ShopperContext:
         liked = events.product[events.interest(self.state.store.scale) > 0].tolist()
         given = [product for product in self.viewed.tolist() if product not in met]
         latest_first = dict.fromkeys(reversed([*self.basket.tolist(), *liked, *given]))
-        shared = self.state.shelf.lattice.lowest(islice(latest_first, CONTEXT_PRODUCTS))
+        shared = self.state.catalogue.lattice.lowest(islice(latest_first, CONTEXT_PRODUCTS))
         most = max(shared.values(), default=0)
         return sorted(category for category, count in shared.items() if 2 * count > most)
 
-    def query(self, frame: LoadedSnapshot) -> Query:
-        """The shopper, in the numbers of one snapshot."""
-        if frame not in self._queries:
-            customer = frame.customer(self.customer_pk) if self.personalised else -1
-            current = _is_current(frame, customer, self.revision) and not self.has_guest_events
-            demographics = frame.data.demographics
-            self._queries[frame] = Query(
-                frame.data.history(customer)
-                if current
-                else _renumbered(self.history, frame.to_data),
-                customer,
-                not current,
-                frame.known(self.viewed),
-                frame.known(self.basket),
-                row(demographics.customer_traits, customer)[0]
-                if current
-                else demographics.encode(self.demographics),
-            )
-        return self._queries[frame]
+    def query(self, snapshot: LoadedSnapshot) -> Query:
+        """The shopper as this snapshot's engines get them: without products newer than it."""
+        if snapshot not in self._queries:
+            data = snapshot.data
+            customer = snapshot.customer(self.customer_pk) if self.personalised else -1
+            if _is_current(snapshot, customer, self.revision) and not self.has_guest_events:
+                history, changed = data.history(customer), False
+                traits = row(data.demographics.customer_traits, customer)[0]
+            else:
+                known, changed = self.history.product < data.n_products, True
+                history = self.history if known.all() else self.history[known]
+                traits = data.demographics.encode(self.demographics)
+            viewed, basket = snapshot.known(self.viewed), snapshot.known(self.basket)
+            self._queries[snapshot] = Query(history, customer, changed, viewed, basket, traits)
+        return self._queries[snapshot]
 
 
 def load_context(
@@ -95,41 +105,42 @@ def load_context(
     visit: str = "",
     viewed: Sequence[int] = (),
     basket: Sequence[int] | None = None,
-    rotate: bool = False,
+    capped_placements: Sequence[str] = (),
+    unstored_view: int | None = None,
 ) -> ShopperContext:
-    """At most two statements. Products are primary keys; `viewed` follows the visit's own views.
+    """Loads a shopper in at most two statements. `viewed` follows the visit's own views.
 
     With no basket given, it is what the visit put in its basket and has not bought.
-    `rotate` also reads what earlier visits were shown.
+    For `capped_placements`, it also reads what they showed in earlier visits.
+    A preview gives the view that the real page would have stored as `unstored_view`.
     """
-    shelf, frame = state.shelf, state.frame
-    shopper = ShopperContext(state, visit, customer_id, basket=shelf.find(basket or ()))
-    between = frequency_cap.period(visit) if rotate and customer_id else None
-    rows = statements.shopper(state.store.pk, customer_id, visit, between)
-    if found := next((r for r in rows if r[0] == CUSTOMER), None):
-        _, key, _, shopper.revision, personalised, _, _, demographics, folder, _, scores = found
-        shopper.customer_pk = key
-        if not personalised:
+    snapshot = state.engines.snapshot
+    shopper = ShopperContext(state, visit, customer_id, basket=ints(basket or ()))
+    earlier = _earlier_visits(int(time.time()) + 1, bool(visit))
+    rows = statements.shopper(state.store.pk, customer_id, visit, capped_placements, earlier)
+    if customer := rows.customer:
+        shopper.customer_pk, shopper.revision = customer.pk, customer.revision
+        if not customer.personalised:
             return replace(shopper, personalised=False, stored_history=NO_HISTORY)
-        shopper.demographics_json = demographics
-        shopper.prestored = (folder, scores) if folder else None
-        shopper.snapshot_row = frame.customer(key) if frame else -1
-    pk = shopper.customer_pk
-    shopper.shown_before = [
-        frequency_cap.Showing(r[7], r[8], r[2], r[9]) for r in rows if r[0] == SHOWN
-    ]
-    in_visit = [r for r in rows if r[0] == EVENT and (not customer_id or r[6] in (None, pk))]
-    as_guest = [r[1:6] for r in in_visit if pk is None or r[6] is None]
-    events = shopper.visit_history = _history(state, [r[1:6] for r in in_visit])
+        shopper.demographics_json = customer.demographics_json
+        if customer.list_build and customer.list_scores is not None:
+            shopper.prestored = customer.list_build, customer.list_scores
+        shopper.snapshot_row = snapshot.customer(customer.pk) if snapshot else -1
+    pk, shopper.impressions = shopper.customer_pk, rows.impressions
+    in_visit = [e for e in rows.visit_events if not customer_id or e.customer_pk in (None, pk)]
+    if unstored_view is not None:
+        in_visit += _new_view(state.catalogue.listings[unstored_view].pk, in_visit)
+    as_guest = [event for event in in_visit if pk is None or event.customer_pk is None]
+    events = shopper.visit_history = _history(state, in_visit)
     if pk is None:
         shopper.stored_history = events
-    elif not (frame and _is_current(frame, shopper.snapshot_row, shopper.revision)):
+    elif not (snapshot and _is_current(snapshot, shopper.snapshot_row, shopper.revision)):
         shopper.stored_history = _history(state, statements.history(pk) + as_guest)
     elif as_guest:
-        shopper.stored_history = shopper.history.followed_by(_history(state, as_guest))
-        del shopper.history
+        past = snapshot.data.history(shopper.snapshot_row)
+        shopper.stored_history = past.followed_by(_history(state, as_guest))
     shopper.has_guest_events = bool(as_guest)
-    shopper.viewed = shelf.find(viewed)
+    shopper.viewed = ints(viewed)
     if in_visit:
         shopper.viewed = np.concatenate([events.product[events.kind == VIEW], shopper.viewed])
     if len(shopper.viewed) and shopper.history.has_verdicts:
@@ -141,24 +152,33 @@ def load_context(
     return shopper
 
 
-def _is_current(frame: LoadedSnapshot, customer: int, revision: int) -> bool:
-    return customer >= 0 and bool(frame.keys.customer_revisions.item(customer) == revision)
+@lru_cache(maxsize=2)
+def _earlier_visits(second: int, visit_is_named: bool) -> tuple[str, str]:
+    """When they lie. For a caller that names no visit, the last half hour is this one."""
+    now = datetime.fromtimestamp(second, UTC)
+    this_visit = timedelta(seconds=0 if visit_is_named else statements.VISIT_SECONDS)
+    return stamp(now - CAP_MEMORY), stamp(now - this_visit)
 
 
-def _history(state: StoreState, rows: list[Row]) -> History:
+def _new_view(product_pk: int, in_visit: list[EventRow]) -> list[EventRow]:
+    """A view at this moment, unless it would only be a reload."""
+    last = max((event for event in in_visit if event.kind == VIEW), default=None)
+    if last and last.product_pk == product_pk:
+        return []
+    return [EventRow(0, time.time(), product_pk, VIEW, None, None)]
+
+
+def _is_current(snapshot: LoadedSnapshot, customer: int, revision: int) -> bool:
+    return customer >= 0 and bool(snapshot.keys.customer_revisions.item(customer) == revision)
+
+
+def _history(state: StoreState, rows: list[EventRow]) -> History:
     if not rows:
         return NO_HISTORY
-    pks, times, products, kinds, values = np.array(rows, np.float64).T
-    age = ages(state.frame.keys.clock, times) if state.frame else floats(np.zeros(len(rows)))
-    places = positions(state.shelf.pks, products.astype(np.int64))
-    history = History(places, kinds.astype(np.int8), floats(values.clip(*state.store.scale)), age)
+    pks, times, product_pks, kinds, values, _ = np.array(rows, np.float64).T
+    snapshot = state.engines.snapshot
+    age = ages(snapshot.keys.clock, times) if snapshot else floats(np.zeros(len(rows)))
+    products = state.catalogue.indices_of(product_pks.astype(np.int64))
+    history = History(products, kinds.astype(np.int8), floats(values.clip(*state.store.scale)), age)
     in_order = np.lexsort([pks, np.fmax(times, -np.inf)])
-    return history[in_order[places[in_order] >= 0]]
-
-
-def _renumbered(history: History, numbers: Ints) -> History:
-    if not len(history):
-        return history
-    products = numbers.take(history.product)
-    renumbered = History(products, history.kind, history.value, history.age)
-    return renumbered if products[products.argmin()] >= 0 else renumbered[products >= 0]
+    return history[in_order[products[in_order] >= 0]]

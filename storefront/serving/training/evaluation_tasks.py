@@ -28,8 +28,9 @@ def evaluate_store(job: Job) -> None:
 @every(timedelta(minutes=10))
 def queue_evaluations() -> None:
     now = timezone.now()
-    tried = Job.objects.filter(kind="evaluate", created_at__gt=now - WEEK).values("store")
-    fresh = Evaluation.objects.filter(made_at__gt=now - WEEK).values("store")
+    this_week = now - WEEK, now + SETTLED  # not a date that a wrong clock wrote
+    tried = Job.objects.filter(kind="evaluate", created_at__range=this_week).values("store")
+    fresh = Evaluation.objects.filter(made_at__range=this_week).values("store")
     built = Build.objects.filter(
         engine="auto", created_at__lt=now - SETTLED, snapshot__event_count__gte=MIN_EVENTS
     )

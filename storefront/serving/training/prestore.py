@@ -19,16 +19,16 @@ BATCH = 200
 
 def most_recent_customers(state: StoreState) -> list[int]:
     """Those worth pre-storing after a rebuild. The others are answered live."""
-    if state.frame is None:
+    if (snapshot := state.engines.snapshot) is None:
         return []
-    events = state.frame.data.events
+    events = snapshot.data.events
     last = np.flatnonzero((np.diff(events.customer, append=-1) != 0) & (events.customer >= 0))
     recent = events.customer[last[top(-events.age[last], MAX_CUSTOMERS)]]
-    return list(state.frame.keys.customer_pks[recent].tolist())
+    return list(snapshot.keys.customer_pks[recent].tolist())
 
 
 def prestore(state: StoreState, customer_pks: Sequence[int]) -> None:
-    """Lists hold what the customer may be offered, before stock, rules and rotation."""
+    """Lists hold what the customer may be offered, before stock, rules and the frequency cap."""
     for start in range(0, len(customer_pks), BATCH):
         customers = Customer.objects.filter(pk__in=customer_pks[start : start + BATCH])
         ids = list(customers.values_list("external_id", flat=True))
@@ -44,15 +44,15 @@ def prestore(state: StoreState, customer_pks: Sequence[int]) -> None:
 
 
 def _make_list(state: StoreState, customer_id: str) -> PrestoredList | None:
-    model, shopper = state.model("auto"), load_context(state, customer_id)
-    if model is None or shopper.customer_pk is None or not shopper.personalised:
+    loaded, shopper = state.engines.get("auto"), load_context(state, customer_id)
+    if loaded is None or shopper.customer_pk is None or not shopper.personalised:
         return None
-    query = shopper.query(model.frame)
-    scores = model.engine.score(query)
+    query = shopper.query(loaded.snapshot)
+    scores = loaded.engine.score(query)
     scores = scores[~is_in(scores.products, query.excluded)]
     return PrestoredList(
         customer_id=shopper.customer_pk,
         customer_revision=shopper.revision,
-        build_folder=model.build.folder,
+        build_folder=loaded.build.folder,
         scores=pack(scores[top(scores.values, LENGTH)]),
     )

@@ -9,16 +9,18 @@ import numpy as np
 from django.db.models import FloatField, Func, Value
 from django.db.models.functions import Coalesce
 
-from recommender.arrays import Floats, Ints, floats, ints, positions
-from recommender.data.catalogue import Demographics
+from recommender.arrays import Ints, ints, positions
+from recommender.data.catalogue import Catalogue, Demographics
 from recommender.data.clock import Clock
 from recommender.data.dataset import Dataset
 from recommender.data.events import RATING, Events
 from storefront.catalogue.models import Store
 from storefront.customers.bulk import read_rows
 from storefront.customers.models import Customer, Event
-from storefront.serving.runtime.catalogue import CatalogueIndex
-from storefront.serving.snapshots import Keys
+from storefront.customers.models.activity import NOT_RETURNED
+from storefront.serving.runtime.catalogue import CatalogueIndex, read_catalogue
+from storefront.serving.runtime.text import NO_TEXT
+from storefront.serving.snapshots import Keys, ages
 from storefront.serving.statements import epoch_seconds
 
 BATCH = 50_000
@@ -33,19 +35,20 @@ def read_store(store: Store) -> tuple[Dataset, Keys]:
     rows = list(customers.values_list("pk", "revision", "demographics"))
     customer_pks, revisions = (np.array([row[at] for row in rows], np.int64) for at in (0, 1))
     demographics = Demographics.of([row[2] if isinstance(row[2], dict) else {} for row in rows])
-    shelf = CatalogueIndex.read(store.pk)
-    events, clock = _read_events(store, shelf.pks, customer_pks)
-    data = Dataset(shelf.catalogue(), demographics, events, store.scale)
-    return data, Keys(shelf.pks, customer_pks, revisions, clock)
+    store = Store.objects.get(pk=store.pk)  # for its revisions
+    index, stock = read_catalogue(store)
+    text = NO_TEXT.updated(store.pk, index, stock.revision)
+    catalogue = Catalogue(
+        stock.price, stock.offered, index.lattice, text.words, index.ids, index.names
+    )
+    events, clock = _read_events(store, index, customer_pks)
+    data = Dataset(catalogue, demographics, events, store.scale)
+    return data, Keys(customer_pks, revisions, clock, text.version)
 
 
-def ages(clock: Clock, times: Floats) -> Floats:
-    return floats(clock.days[-1] - clock.day(times))
-
-
-def _read_events(store: Store, product_pks: Ints, customer_pks: Ints) -> tuple[Events, Clock]:
+def _read_events(store: Store, index: CatalogueIndex, customer_pks: Ints) -> tuple[Events, Clock]:
     table = _read_columns(store)
-    times, product = table["time"], positions(product_pks, table["product"])
+    times, product = table["time"], index.indices_of(table["product"])
     on_scale = (table["kind"] != RATING) | np.isfinite(table["value"])
     usable = np.flatnonzero((product >= 0) & on_scale)
     rows = usable[np.lexsort([table["pk"][usable], np.nan_to_num(times[usable], nan=-np.inf)])]
@@ -66,7 +69,7 @@ def _read_columns(store: Store) -> dict[str, Any]:
     seconds = Func(
         "timestamp", template=epoch_seconds("%(expressions)s"), output_field=FloatField()
     )
-    kept = Event.objects.filter(store=store).exclude(quantity=0)  # 0: all of it was returned
+    kept = Event.objects.filter(NOT_RETURNED, store=store)
     query = kept.values_list(
         "pk",
         "product",

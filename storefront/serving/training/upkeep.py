@@ -19,7 +19,8 @@ from storefront.serving.models import Build, Click, Impression, Snapshot
 
 REBUILD_PERIOD = timedelta(hours=24)
 BETWEEN_TRIES = timedelta(hours=1)
-KEEP_SHOWN = timedelta(days=90)
+CLOCK_SLACK = timedelta(minutes=10)
+KEEP_IMPRESSIONS = timedelta(days=90)
 
 log = logging.getLogger(__name__)
 
@@ -34,11 +35,12 @@ def rebuild_jobs() -> QuerySet[Job]:
 @every(timedelta(minutes=10))
 def queue_nightly_rebuilds() -> None:
     now = timezone.now()
+    ahead = now + CLOCK_SLACK  # a later date was written under a wrong clock, and proves nothing
     built = Max("build__snapshot__created_at", filter=Q(build__engine="auto"))
-    tried = Snapshot.objects.filter(created_at__gt=now - BETWEEN_TRIES).values("store")
+    tried = Snapshot.objects.filter(created_at__range=(now - BETWEEN_TRIES, ahead)).values("store")
     idle = Store.objects.exclude(slug__in=rebuild_jobs().values("store")).exclude(pk__in=tried)
     for store in idle.annotate(built=built):
-        if store.built is None or store.built < now - REBUILD_PERIOD:
+        if store.built is None or not now - REBUILD_PERIOD < store.built < ahead:
             enqueue("rebuild", store.slug)
 
 
@@ -73,9 +75,9 @@ def queue_pruning() -> None:
 
 @handler("prune", "slow")
 def prune_everything(job: Job) -> None:
-    from storefront.serving.training.rebuild import prune
+    from storefront.serving.training.pruning import prune
 
-    cutoff = timezone.now() - KEEP_SHOWN
+    cutoff = timezone.now() - KEEP_IMPRESSIONS
     count = delete_in_batches(Impression.objects.filter(shown_at__lt=cutoff))
     delete_in_batches(Click.objects.filter(clicked_at__lt=cutoff))
     for store in Store.objects.all():
@@ -83,7 +85,7 @@ def prune_everything(job: Job) -> None:
     stored = set(snapshot_files.stored_snapshots())  # listed first, since rows come before files
     for name in stored - set(Snapshot.objects.values_list("folder", flat=True)):
         snapshot_files.delete(name)
-    job.report(1, f"Deleted {count:,} old shown lists")
+    job.report(1, f"Deleted {count:,} old impressions")
 
 
 def _parts(store: Store) -> set[str]:

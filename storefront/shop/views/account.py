@@ -91,5 +91,5 @@ def _verdicts(visit: Visit, customer: Customer) -> list[dict[str, object]]:
         latest.setdefault(product_pk, value)
     scale = visit.store.scale
     stars = {pk: f"{stars_of(v, scale):.2g}" for pk, v in latest.items() if v is not None}
-    wares = visit.front.wares.get(list(latest)[:MAX_LISTED])
+    wares = visit.front.wares.by_pk(list(latest)[:MAX_LISTED])
     return [{"ware": ware, "stars": stars.get(ware.pk)} for ware in wares]

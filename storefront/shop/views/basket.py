@@ -10,10 +10,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
+from storefront.campaigns import layouts
 from storefront.catalogue.models import Product
 from storefront.customers import baskets
 from storefront.customers.checkout import line_for, place_order, total_of
 from storefront.customers.models import Order, OrderLine
+from storefront.serving.pipeline.placements import PlacementCall
 from storefront.shop.frame import SeeOther, shop_view
 from storefront.shop.money import money
 from storefront.shop.page import Page
@@ -39,12 +41,9 @@ def basket(visit: Visit) -> HttpResponse:
         return _change_line(visit)
     page = Page(visit)
     summary = _summary(page, _basket_lines(visit))
-    held, advert = list(page.shown), page.advert("basket")
-    strip = (
-        page.placement("complete-basket", along_with=held) if held else page.placement("for-you")
-    )
-    strips = [strip, page.recently_viewed()]
-    return page.render("basket.html", strips=strips, advert=advert, **summary)
+    advert, strips = layouts.basket(page.server)
+    drawn = [page.strip(strip) for strip in strips]
+    return page.render("basket.html", strips=drawn, advert=page.advert(advert), **summary)
 
 
 @shop_view
@@ -64,7 +63,7 @@ def receipt(visit: Visit, number: str) -> HttpResponse:
     order = get_object_or_404(Order, own, store=visit.store, number=number)
     page = Page(visit)
     summary = _summary(page, list(order.lines.order_by("pk")))
-    strip = page.placement("after-checkout", along_with=list(page.shown))
+    strip = page.placement(PlacementCall("after-checkout", list(page.server.shown)))
     return page.render("receipt.html", order=order, strip=strip, **summary)
 
 
@@ -103,7 +102,7 @@ def _basket_lines(visit: Visit) -> list[OrderLine]:
 def _summary(page: Page, lines: list[OrderLine]) -> dict[str, Any]:
     currency = page.visit.store.currency
     pks = [line.product_id for line in lines if line.product_id]
-    wares = {ware.pk: ware for ware in page.place(page.front.wares.get(pks))}
+    wares = {ware.pk: ware for ware in page.show(page.state.catalogue.find_pks(pks))}
     rows = [
         {
             "line": line,
@@ -126,8 +125,8 @@ def _summary(page: Page, lines: list[OrderLine]) -> dict[str, Any]:
 
 
 def _problem(page: Page, line: OrderLine) -> str:
-    shelf = page.state.shelf
-    offered = shelf.offered[shelf.find([line.product_id or 0])].any()
+    state = page.state
+    offered = state.availability.offered[state.catalogue.find_pks([line.product_id or 0])].any()
     try:
         baskets.check_available(line.product if offered else None, line.quantity)
     except ValidationError as error:

@@ -4,8 +4,11 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
 
 from recommender.arrays import NO_INTS, Ints
+from storefront.campaigns import layouts
+from storefront.serving.pipeline.placements import PlacementCall
 from storefront.shop.frame import SeeOther, shop_view, state_or_404
 from storefront.shop.front import Front
 from storefront.shop.listing import ListingForm, PageForm, Pager
@@ -36,11 +39,14 @@ def category(visit: Visit, pk: int) -> HttpResponse:
         raise Http404
     page, form = Page(visit), ListingForm(visit.request.GET, visit.front)
     untouched, large = form.is_valid() and not form.narrowed, aisle.size > FITS_AT_A_GLANCE
-    advert = untouched and page.advert("category", pk)
-    picks = untouched and large and page.placement("category", aisle.name, context=[pk])
+    advert, picks = None, SafeString()
+    if untouched and large:
+        advert, (strip,) = layouts.category(page.server, pk)
+        picks = page.strip(strip, aisle.name)
     listing = _listing(page, form, aisles.products(aisle))
     if untouched and not large:
-        listing["after"] = page.placement("for-you", context=[pk])
+        advert = page.server.advert("category", categories=[pk])
+        listing["after"] = page.placement(PlacementCall("for-you", categories=[pk]))
     return page.render(
         "listing.html",
         title=aisle.name,
@@ -48,7 +54,7 @@ def category(visit: Visit, pk: int) -> HttpResponse:
         chips=aisle.children[:MAX_CHIPS],
         more_chips=len(aisle.children) > MAX_CHIPS and aisle.path,
         picks=picks,
-        advert=advert,
+        advert=page.advert(advert),
         **listing,
     )
 
@@ -60,10 +66,11 @@ def results(visit: Visit) -> HttpResponse:
     if form.is_valid() and not text:
         return SeeOther(visit.front.urls["browse"])
     found = search(visit.front, text) if text else None
-    listing = _listing(page, form, found.places if found else NO_INTS)
-    if found and not len(found.places):
-        keywords = text if len(visit.state.shelf.words.known(text)) else ""
-        listing |= {"nothing": True, "after": page.placement("no-results", keywords=keywords)}
+    listing = _listing(page, form, found.products if found else NO_INTS)
+    if found and not len(found.products):
+        keywords = text if len(visit.state.words.known(text)) else ""
+        after = page.placement(PlacementCall("no-results", keywords=keywords))
+        listing |= {"nothing": True, "after": after}
     title = f"Results for “{text}”" if text else "Search"
     corrected = found and found.corrected
     return page.render("listing.html", title=title, query=text, corrected=corrected, **listing)
@@ -71,7 +78,7 @@ def results(visit: Visit) -> HttpResponse:
 
 def suggestions(request: HttpRequest, store: str) -> HttpResponse:
     """The same for every shopper, so it needs no visit."""
-    front = state_or_404(store).held(Front)
+    front = Front(state_or_404(store))
     text = request.GET.get("q", "").strip()[:LONGEST_QUERY]
     if len(text) < 2:
         return HttpResponse()
@@ -83,9 +90,9 @@ def suggestions(request: HttpRequest, store: str) -> HttpResponse:
     context = {
         "urls": front.urls,
         "query": text,
-        "total": len(found.places),
+        "total": len(found.products),
         "aisles": aisles[:SUGGESTED_CATEGORIES],
-        "wares": front.wares.at(found.places[:SUGGESTED_PRODUCTS]),
+        "wares": front.wares.get(found.products[:SUGGESTED_PRODUCTS]),
     }
     return HttpResponse(render_to_string("shop/suggestions.html", context))
 
@@ -105,10 +112,10 @@ def categories(visit: Visit) -> HttpResponse:
     return Page(visit).render("categories.html", form=form, aisles=listed[pager.rows], pager=pager)
 
 
-def _listing(page: Page, form: ListingForm, places: Ints) -> dict[str, Any]:
+def _listing(page: Page, form: ListingForm, products: Ints) -> dict[str, Any]:
     if not form.is_valid():
         return {"form": form, "status": 400}
-    places = form.arrange(places)
-    pager = Pager(page.visit.request.GET, len(places), form.cleaned_data["page"] or 1)
-    wares = page.place(page.front.wares.at(places[pager.rows]))
+    products = form.arrange(products)
+    pager = Pager(page.visit.request.GET, len(products), form.cleaned_data["page"] or 1)
+    wares = page.show(products[pager.rows])
     return {"form": form, "pager": pager, "grid": page.cards.grid(wares)}

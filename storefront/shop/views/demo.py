@@ -47,5 +47,5 @@ def switch_engine(visit: Visit) -> HttpResponse:
 def _described(visit: Visit, persona: Customer) -> tuple[Customer, list[Ware]]:
     bought = persona.event_set.filter(kind=Event.Kind.PURCHASE).order_by("-timestamp")
     pks = bought.values_list("product", flat=True)[: 5 * PURCHASES_SHOWN]
-    wares = [ware for ware in visit.front.wares.get(dict.fromkeys(pks)) if ware.active]
+    wares = [ware for ware in visit.front.wares.by_pk(dict.fromkeys(pks)) if ware.active]
     return persona, wares[:PURCHASES_SHOWN]

@@ -32,7 +32,7 @@ def feedback(visit: Visit) -> HttpResponse:
         reason = "Name a product and, for a rating, from 1 to 5 stars."
         return Page(visit).render("refused.html", 400, reason=reason)
     try:
-        wares = [ware for ware in visit.front.wares.get([int(sent[1])]) if ware.active]
+        wares = [ware for ware in visit.front.wares.by_pk([int(sent[1])]) if ware.active]
         if not wares:
             raise ValidationError("Sorry, that product is no longer available.")
         if deed in ("rate", "dislike") and not visit.who.personalised:

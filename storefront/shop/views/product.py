@@ -5,6 +5,7 @@ import re
 from django.forms.utils import pretty_name
 from django.http import Http404, HttpRequest, HttpResponse
 
+from storefront.campaigns import layouts
 from storefront.serving.pipeline.impressions import log_click
 from storefront.shop.frame import shop_view, state_or_404
 from storefront.shop.front import Front
@@ -32,28 +33,21 @@ def note_click(visit: Visit, shown_key: str, ware: Ware) -> None:
 
 @shop_view
 def product(visit: Visit, product_id: str) -> HttpResponse:
-    front, shelf = visit.front, visit.state.shelf
-    ware = on_show(front.wares.get(shelf.pks_of([product_id])))
+    front = visit.front
+    ware = on_show(front.wares.get(visit.state.catalogue.find_ids([product_id])))
     if visit.request.method == "GET" and "HX-Request" not in visit.request.headers:
         visit.record_view(ware.pk)
         note_click(visit, visit.request.GET.get("from", ""), ware)
     page = Page(visit)
-    page.place([ware])
-    advert = page.advert("product", ware.aisles[0].pk if ware.aisles else None)
-    strips = [
-        page.placement("bought-together", along_with=[ware.pk]),
-        page.placement("similar", like=[ware.pk]),
-        page.placement("for-you"),
-        page.recently_viewed(),
-    ]
-    raters = int(front.stats.raters[ware.place])
+    advert, strips = layouts.product(page.server, ware.index)
+    raters = int(front.stats.raters[ware.index])
     return page.render(
         "product.html",
         ware=ware,
-        strips=strips,
-        advert=advert,
+        strips=[page.strip(strip) for strip in strips],
+        advert=page.advert(advert),
         trail=front.aisles.trail(ware.aisles[0]) if ware.aisles else [],
-        offered=bool(shelf.offered[ware.place]),
+        offered=bool(visit.state.availability.offered[ware.index]),
         in_basket=visit.who.quantities.get(ware.pk),
         average=page.cards.average(ware),
         raters=f"{raters:,} rating{'s' * (raters > 1)}",
@@ -67,9 +61,10 @@ def _details(ware: Ware) -> list[tuple[str, str]]:
     return [(pretty_name(name), text) for name, text in stated if text not in ("", ware.byline)]
 
 
-def picture(request: HttpRequest, store: str, pk: int) -> HttpResponse:
+def picture(request: HttpRequest, store: str, index: int) -> HttpResponse:
     """Its URL changes with whatever it is drawn from, so it may be cached for good."""
-    ware = on_show(state_or_404(store).held(Front).wares.get([pk]))
+    state = state_or_404(store)
+    ware = on_show(Front(state).wares.get([index] if index < len(state.catalogue) else []))
     paths = [aisle.path for aisle in ware.aisles]
     caching = "public, max-age=31536000, immutable" if "v" in request.GET else "public, max-age=600"
     svg = picture_svg(ware.id, ware.name, paths, ware.attributes)

@@ -41,7 +41,7 @@ def ratings(visit: Visit) -> HttpResponse:
     overall = front.stats.best_known(front.offered, TO_RATE).tolist()
     in_turn = dict.fromkeys(chain(*zip_longest(*leaders), overall))
     places = [place for place in in_turn if place is not None][:TO_RATE]
-    grid = page.cards.grid(page.place(front.wares.at(places)))
+    grid = page.cards.grid(page.show(places))
     rated = sum(place in page.cards.own_stars for place in places)
     return page.render("quiz_rate.html", grid=grid, rated=rated)
 

@@ -27,11 +27,11 @@ class Command(IraCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         state = store_state(Store.named(options["store"]).slug)
         ids = [clean_id(id_) for id_ in options["product"]]
-        if unknown := [id_ for id_ in ids if id_ not in state.shelf.places]:
+        if unknown := [id_ for id_ in ids if id_ not in state.catalogue.by_id]:
             raise ValidationError(f"{state.store.slug} has no product {unknown[0]!r}.")
         prospects = rank_audience(
             state,
-            state.shelf.pks_of(ids),
+            state.catalogue.find_ids(ids),
             keywords=options["keywords"],
             top=options["top"],
             repeats=options["repeats"],

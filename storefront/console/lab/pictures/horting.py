@@ -33,7 +33,7 @@ def paths(evidence: HortingPaths, names: Names) -> Drawing | None:
             drawing.card(
                 x, y, NODE, [people[step.customer], said], "node goal" if rater else "node"
             )
-            _arc(drawing, step, x - (NODE + ARC) / 2, y, names.frame.data.scale)
+            _arc(drawing, step, x - (NODE + ARC) / 2, y, names.snapshot.data.scale)
             rating = step.sign * rating + step.offset
         own = [names.shopper, f"would say {path.mapped:.2f}"]
         drawing.card(NODE / 2 + 1, y, NODE, own, "node taken")

@@ -2,14 +2,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from storefront.customers.models import Customer
-from storefront.serving.runtime.state import LoadedSnapshot
+from storefront.serving.runtime.catalogue import CatalogueIndex
+from storefront.serving.runtime.engines import LoadedSnapshot
 
 
 @dataclass(frozen=True)
 class Names:
     """Words for the numbers in an engine's evidence."""
 
-    frame: LoadedSnapshot
+    catalogue: CatalogueIndex
+    snapshot: LoadedSnapshot
     shopper: str
     suggested: int  # the product being explained
 
@@ -18,11 +20,10 @@ class Names:
         return self.product(self.suggested)
 
     def product(self, number: int) -> str:
-        place = self.frame.to_shelf[number]
-        return self.frame.shelf.names[place] if place >= 0 else "A deleted product"
+        return self.catalogue.names[number]
 
     def customers(self, numbers: Iterable[int]) -> dict[int, str]:
         """Read afresh, so that one who was erased or opted out since the snapshot is missing."""
-        pks = {int(self.frame.keys.customer_pks[at]): at for at in numbers if at >= 0}
+        pks = {int(self.snapshot.keys.customer_pks[at]): at for at in numbers if at >= 0}
         found = Customer.objects.filter(personalised=True, pk__in=pks)
         return {-1: "A guest"} | {pks[customer.pk]: str(customer) for customer in found}

@@ -30,7 +30,7 @@ class Command(IraCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         state = store_state(Store.named(options["store"]).slug)
-        if state.frame is None:
+        if state.engines.snapshot is None:
             raise ValidationError(f"Nothing is built yet. Run: ira rebuild {state.store.slug}")
         records = read_records(options["file"], required=PAIR)
         pairs = [tuple(clean_id(record[column]) for column in PAIR) for record in records]
@@ -39,8 +39,8 @@ class Command(IraCommand):
             wanted[customer].append(product)
         answers = {}
         for customer, products in wanted.items():
-            places = ints([state.shelf.places.get(product, -1) for product in products])
-            ratings, engines = predict(load_context(state, customer), places, options["engine"])
+            indices = ints([state.catalogue.by_id.get(product, -1) for product in products])
+            ratings, engines = predict(load_context(state, customer), indices, options["engine"])
             for product, rating, engine in zip(products, ratings.tolist(), engines, strict=True):
                 answers[customer, product] = round(rating, 4), engine
         rows = ((customer, product, *answers[customer, product]) for customer, product in pairs)

@@ -4,8 +4,8 @@ from typing import Any
 from recommender.registry import ENGINES
 from storefront.catalogue.models import Store
 from storefront.config.commands import IraCommand, progress
-from storefront.serving.tasks import queue_prestoring
-from storefront.serving.training.rebuild import build_engine, build_order, prune, take_snapshot
+from storefront.serving.models import Snapshot
+from storefront.serving.training.rebuild import build_now, rebuild
 
 
 class Command(IraCommand):
@@ -19,13 +19,14 @@ class Command(IraCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         store = Store.named(options["store"])
-        with progress.status("Reading the store"):
-            snapshot = take_snapshot(store)
-        for name in build_order(options["engine"], snapshot):
-            with progress.status(f"Building {name}"):
-                build = build_engine(snapshot, name)
-            outcome = f"skipped. {build.unsuited}" if build.unsuited else f"{build.seconds:.1f} s"
-            progress.print(f"{name}: {outcome}")
-            if name == "auto":
-                queue_prestoring(store)
-        prune(store)
+        with progress.status("Reading the store") as status:
+
+            def build_and_report(snapshot: Snapshot, name: str) -> None:
+                status.update(f"Building {name}")
+                build = build_now(snapshot, name)
+                outcome = (
+                    f"skipped. {build.unsuited}" if build.unsuited else f"{build.seconds:.1f} s"
+                )
+                progress.print(f"{name}: {outcome}")
+
+            rebuild(store, options["engine"], build_and_report)

@@ -1,8 +1,9 @@
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from recommender.registry import ENGINES
 from storefront.catalogue.ids import clean_id
@@ -29,7 +30,7 @@ class Command(IraCommand):
             "--requests",
             metavar="FILE",
             type=Path,
-            help="a table of request_id and any of customer_id, basket, viewed (ids joined by |)",
+            help="a table of request_id and customer_id, basket, viewed or among (ids joined by |)",
         )
         parser.add_argument("--engine", default="auto", choices=ENGINES)
         parser.add_argument("--top", type=int, default=10)
@@ -39,35 +40,48 @@ class Command(IraCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         state = store_state(Store.named(options["store"]).slug)
-        ask = ListRequest(
+        request = ListRequest(
             options["engine"], options["top"], repeats=options["repeats"], project=False
         )
-        check(ask)
+        check(request)
         if options["requests"]:
             records = read_records(options["requests"], required=("request_id",))
         else:
             records = [dict.fromkeys(("request_id", "customer_id"), clean_id(options["customer"]))]
-        requests = [_parse(state, record) for record in records]
-        if state.model(ask.engine) is None:
-            progress.print(f"{ask.engine} is not built for this store, so its fallbacks answer.")
-        write_csv(sys.stdout, HEADER, _rows(state, ask, requests))
+        questions = [_parse(state, record) for record in records]
+        if state.engines.get(request.engine) is None:
+            progress.print(f"{request.engine} is not built here, so its fallbacks answer.")
+        write_csv(sys.stdout, HEADER, _rows(state, request, questions))
 
 
-def _parse(state: StoreState, record: dict[str, str]) -> tuple[str, dict[str, Any]]:
-    def ids(column: str) -> list[str]:
-        return [clean_id(id_) for id_ in record.get(column, "").split("|") if id_.strip()]
+class Question(NamedTuple):
+    request_id: str
+    customer_id: str
+    viewed: list[int]
+    basket: list[int]
+    among: list[int] | None
+
+
+def _parse(state: StoreState, record: dict[str, str]) -> Question:
+    def products(column: str) -> list[int]:
+        ids = (clean_id(id_) for id_ in record.get(column, "").split("|") if id_.strip())
+        return state.catalogue.find_ids(ids)
 
     customer = record.get("customer_id", "").strip()
-    return record["request_id"], {
-        "customer_id": customer and clean_id(customer),
-        "viewed": state.shelf.pks_of(ids("viewed")),
-        "basket": state.shelf.pks_of(ids("basket")),
-    }
+    among = products("among") if record.get("among", "").strip() else None
+    return Question(
+        record["request_id"],
+        customer and clean_id(customer),
+        products("viewed"),
+        products("basket"),
+        among,
+    )
 
 
 def _rows(
-    state: StoreState, ask: ListRequest, requests: list[tuple[str, dict[str, Any]]]
+    state: StoreState, request: ListRequest, questions: list[Question]
 ) -> Iterator[tuple[object, ...]]:
-    for request_id, who in requests:
-        for rank, item in enumerate(recommend(load_context(state, **who), ask).items, 1):
+    for request_id, customer_id, viewed, basket, among in questions:
+        shopper = load_context(state, customer_id, viewed=viewed, basket=basket)
+        for rank, item in enumerate(recommend(shopper, replace(request, among=among)).items, 1):
             yield request_id, rank, item.product_id, round(item.score, 5), item.engine, item.reason

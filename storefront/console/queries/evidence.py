@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from recommender.engines.horting.evidence import HortingPaths, Path, Step
 from recommender.engines.peers.evidence import BranchEvidence, ClusterEvidence
 from storefront.customers.models import Customer
-from storefront.serving.runtime.state import LoadedSnapshot
+from storefront.serving.runtime.engines import LoadedSnapshot
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class NamedPath:
 
 
 @dataclass
-class Grounds:
+class Evidence:
     """What one row rests on."""
 
     text: str = ""
@@ -25,10 +25,10 @@ class Grounds:
     arc: Step | None = None
 
 
-def name_paths(frame: LoadedSnapshot, rows: Iterable[Grounds]) -> None:
+def name_paths(snapshot: LoadedSnapshot, rows: Iterable[Evidence]) -> None:
     """Reads the customers afresh. A path through one who was erased or opted out is not shown."""
     found = [(row, path) for row in rows if row.paths for path in row.paths.paths]
-    pks = frame.keys.customer_pks
+    pks = snapshot.keys.customer_pks
     wanted = {int(pks[step.customer]) for _, path in found for step in path.steps}
     people = Customer.objects.filter(personalised=True).in_bulk(wanted)
     for row, path in found:
@@ -38,12 +38,11 @@ def name_paths(frame: LoadedSnapshot, rows: Iterable[Grounds]) -> None:
             row.named.append(NamedPath(path, list(steps)))
 
 
-def peer_group(frame: LoadedSnapshot, evidence: object) -> tuple[str, list[str]] | None:
+def peer_group(product_names: list[str], evidence: object) -> tuple[str, list[str]] | None:
     """A sentence on where the peers come from, and the products or words that it leads up to."""
     if isinstance(evidence, ClusterEvidence) and evidence.clusters:
         cluster = evidence.clusters[0]
-        places = frame.to_shelf[[dimension.product for dimension in cluster.dimensions]]
-        names = [frame.shelf.names[place] for place in places[places >= 0][:4]]
+        names = [product_names[dimension.product] for dimension in cluster.dimensions[:4]]
         return f"The closest peers are in a cluster of {cluster.size:,}, defined by", names
     if isinstance(evidence, BranchEvidence):
         nodes = evidence.branch[1:] or evidence.branch

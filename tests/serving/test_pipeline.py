@@ -1,4 +1,4 @@
-"""The asking path, from database rows to a finished list."""
+"""The pipeline, from database rows to a finished list."""
 
 from datetime import timedelta
 
@@ -17,18 +17,19 @@ from storefront.serving.pipeline.recommend import recommend
 from storefront.serving.pipeline.request import ListRequest
 from storefront.serving.pipeline.shopper import load_context
 from storefront.serving.runtime.state import store_state
-from storefront.serving.tasks import queue_prestoring, queue_refreshes
-from storefront.serving.training.rebuild import rebuild
+from storefront.serving.tasks import queue_refreshes
+from storefront.serving.training.rebuild import queue_prestoring, rebuild
+from tests.campaigns import simulated
 from tests.stores import act, product, two_aisle_store
 
 
-def answer(store, customer="", visit="", viewed=(), basket=None, **ask):
+def answer(store, customer="", visit="", viewed=(), basket=None, **request):
     state = store_state(store.slug)
-    pks = state.shelf.pks_of
-    if "among" in ask:
-        ask["among"] = pks(ask["among"])
-    shopper = load_context(state, customer, visit, pks(viewed), basket and pks(basket), rotate=True)
-    return recommend(shopper, ListRequest(**ask))
+    find = state.catalogue.find_ids
+    if "among" in request:
+        request["among"] = find(request["among"])
+    shopper = load_context(state, customer, visit, find(viewed), basket and find(basket))
+    return recommend(shopper, ListRequest(**request))
 
 
 def ids(*args, **ask):
@@ -121,7 +122,7 @@ def test_a_prestored_list_equals_the_live_one_until_the_customer_acts(store):
     run_due()
     refreshed = answer(store, "c0", top=5)
     assert refreshed.prestored
-    assert stored.items[0].pk not in [item.pk for item in refreshed.items]
+    assert stored.items[0].product not in [item.product for item in refreshed.items]
 
 
 @pytest.mark.parametrize("change", ["hide", "sell out", "delete"])
@@ -144,7 +145,6 @@ def test_a_product_newer_than_the_snapshot_comes_before_the_climb(store):
     crime = Category.objects.get(name="Crime")
     newest = Product.objects.create(store=store, external_id="crime-new", name="Fresh")
     newest.categories.add(crime)
-    newest.touch()
     assert genres(ids(store, "c0", context=[crime.pk], top=13)) == {"crime"}
 
 
@@ -162,21 +162,23 @@ def test_a_customer_who_opted_out_gets_what_a_stranger_gets(store):
 
 def test_rotation_ignores_reloads_and_rests_what_earlier_visits_saw(store):
     Placement.objects.create(store=store, name="for-you", title="For you", rest_hours=24)
-    placed = {"placement": "for-you", "shown": True, "top": 2}
-    first = ids(store, "c0", "v1", **placed)
+
+    def ids(*who):
+        return simulated.ids(*who, top=2)
+
+    first = ids(store, "c0", "v1")
     impressions.flush()
-    assert ids(store, "c0", "v1", **placed) == first
-    assert not set(ids(store, "c0", "v2", **placed)) & set(first)
+    assert ids(store, "c0", "v1") == first
+    assert not set(ids(store, "c0", "v2")) & set(first)
     Impression.objects.update(shown_at=timezone.now() - timedelta(days=2))
-    assert ids(store, "c0", "v3", **placed) == first
+    assert ids(store, "c0", "v3") == first
 
 
-def test_asking_takes_at_most_three_statements(store, django_assert_max_num_queries):
+def test_pipeline_takes_at_most_three_statements(store, django_assert_max_num_queries):
     act(store, "view", "jazz-1", "c0", visit_id="v1")
-    placed = {"placement": "for-you", "shown": True, "follow_visit": True}
-    answer(store, "c0", "v1", **placed)
+    simulated.strip(store, "c0", "v1")
     with django_assert_max_num_queries(3):
-        assert answer(store, "c0", "v1", **placed).items
+        assert simulated.strip(store, "c0", "v1").items
 
 
 @pytest.mark.parametrize("bad", [{"top": -1}, {"top": 10**9}, {"engine": "magic"}])
@@ -211,7 +213,6 @@ def test_a_score_threshold_never_swaps_personal_results_for_best_sellers(store):
 def test_a_boost_reaches_a_product_that_no_engine_scored(store, customer):
     rule = Rule.objects.create(store=store, name="Launch", action="boost", factor=1000)
     rule.products.add(Product.objects.create(store=store, external_id="new", name="Novelty"))
-    store.touch()
     first = answer(store, customer).items[0]
     assert (first.product_id, first.rule, first.engine) == ("new", "Launch", "catalogue")
 
@@ -224,7 +225,7 @@ def test_a_visits_id_does_not_reveal_a_customer_who_opted_out(store):
 
 def test_a_list_still_in_the_buffer_is_not_logged_for_an_erased_customer(store):
     for customer in ("c0", "c1", ""):
-        answer(store, customer, placement="for-you", shown=True)
+        simulated.strip(store, customer)
     erase(Customer.objects.get(external_id="c0"))
     impressions.flush()
     assert set(Impression.objects.values_list("customer__external_id", flat=True)) == {"c1", None}
@@ -233,12 +234,12 @@ def test_a_list_still_in_the_buffer_is_not_logged_for_an_erased_customer(store):
 
 @pytest.mark.parametrize("cookies", [True, False])
 def test_a_crawler_changes_neither_the_clock_nor_the_best_sellers(store, cookies):
-    before, span = ids(store), store_state(store.slug).frame.data.span
+    before, span = ids(store), store_state(store.slug).engines.snapshot.data.span
     last = product(store, ids(store, top=36)[-1])
     visits = ["bot"] * 10_000 if cookies else [f"bot{number}" for number in range(100)]
     record(store, [NewEvent(Event.Kind.VIEW, last.pk, visit_id=each) for each in visits])
     rebuild(store, ["auto"])
-    assert store_state(store.slug).frame.data.span == pytest.approx(span, abs=2)
+    assert store_state(store.slug).engines.snapshot.data.span == pytest.approx(span, abs=2)
     assert last.external_id not in ids(store)
     assert len(set(ids(store)) & set(before)) >= 9
 
@@ -250,8 +251,7 @@ def test_one_view_does_not_turn_bought_together_into_browsed_together(store):
 
 
 def test_the_same_list_is_logged_once_in_a_visit(store):
-    placed = {"placement": "for-you", "shown": True}
-    first, reloaded, later = (answer(store, "c0", visit, **placed).id for visit in "aab")
+    first, reloaded, later = (simulated.strip(store, "c0", visit).id for visit in "aab")
     impressions.flush()
     assert first == reloaded != later
     assert Impression.objects.count() == 2
