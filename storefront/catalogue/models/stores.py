@@ -39,6 +39,14 @@ class Store(models.Model):
     time_zone = models.CharField(max_length=64, default="UTC", validators=[validate_time_zone])
     rating_min = models.FloatField(default=1)
     rating_max = models.FloatField(default=5)
+    language = models.CharField(
+        max_length=20, default="english", help_text="Of its products' texts, for search."
+    )
+    shop_enabled = models.BooleanField(
+        "built-in shop",
+        default=True,
+        help_text="Untick if the store lives on its own site. Strangers then see nothing here.",
+    )
     is_demo = models.BooleanField(
         default=False,
         help_text="Its shoppers are simulated, and visitors may look behind the scenes.",
