@@ -7,8 +7,10 @@ from storefront.catalogue.models.categories import (
 from storefront.catalogue.models.products import OFFERED, VISIBLE, Alias, Product, money_field
 from storefront.catalogue.models.stores import Store, new_revision
 from storefront.catalogue.models.tracking import StorePart, Tracked
+from storefront.catalogue.models.variants import BUYABLE, Variant
 
 __all__ = [
+    "BUYABLE",
     "LONGEST_PATH",
     "OFFERED",
     "PATH_SEPARATOR",
@@ -19,6 +21,7 @@ __all__ = [
     "Store",
     "StorePart",
     "Tracked",
+    "Variant",
     "money_field",
     "new_revision",
     "parent_links",

@@ -24,6 +24,11 @@ def money_field(**options: Any) -> "models.DecimalField[Any, Any]":
     )
 
 
+def url_field(**options: Any) -> "models.CharField[str, str]":
+    web_address = URLValidator(schemes=["http", "https"])
+    return models.CharField(max_length=2000, blank=True, validators=[web_address], **options)
+
+
 class ProductQuerySet(TrackedQuerySet["Product"]):
     def mark_changed(self) -> None:
         self.update()
@@ -60,9 +65,9 @@ class Product(StorePart):
     archived = models.BooleanField(
         default=False, help_text="It was deleted, and is kept for its sales. Untick to restore it."
     )
-    image_url = models.CharField(
-        max_length=2000, blank=True, validators=[URLValidator(schemes=["http", "https"])]
-    )
+    image_url = url_field()
+    url = url_field(help_text="Its page on the shop's own site.")
+    brand = models.CharField(max_length=200, blank=True)
     attributes = models.JSONField(default=dict, blank=True)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     revision = models.BigIntegerField(default=0, editable=False)  # the store's, at its last change
