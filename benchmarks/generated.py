@@ -23,9 +23,9 @@ def _skewed(rng: np.random.Generator, population: int, size: int) -> np.ndarray:
     return rng.choice(population, size, p=activity / activity.sum())
 
 
-def write_store(folder: Path, events: int) -> None:
-    """A customer for every 50 events and a product for every 200. A visit has five events."""
-    rng, n_products, visits = np.random.default_rng(0), events // 200, events // 5
+def write_store(folder: Path, events: int, products: int = 0, description_words: int = 0) -> None:
+    """A customer for every 50 events and, by default, a product for every 200. A visit has five."""
+    rng, n_products, visits = np.random.default_rng(0), products or events // 200, events // 5
     numbers = np.arange(n_products)
     taste, words = (
         numbers % min(TASTES, n_products // 100),
@@ -38,6 +38,10 @@ def write_store(folder: Path, events: int) -> None:
             "name": [f"Make{a} style{b} line{c}" for a, b, c in words.T],
             "categories": [f"Floor {each % 12} > Aisle {each}" for each in taste],
             "price": rng.lognormal(3, 1, n_products).round(2),
+            "description": [
+                " ".join(f"word{rank}" for rank in rng.zipf(1.2, description_words) % 40_000)
+                for _ in numbers
+            ],
         }
     ).write_csv(folder / "products.csv")
     customer, visit = _skewed(rng, events // 50, visits).repeat(5), np.arange(visits).repeat(5)

@@ -10,10 +10,11 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from http.client import HTTPConnection
 from pathlib import Path
+from typing import NamedTuple
 
 SECONDS = 2
 ROUNDS = 5
-SETTLING_SECONDS = 1.1  # the server finishes what wrk left in flight, and writes its shown log
+SETTLING_SECONDS = 1.1  # the server finishes what wrk left in flight, and writes its impression log
 CLIENTS = 32  # a connection stays with one web process, and a few would share out unevenly
 
 
@@ -30,18 +31,29 @@ class Request:
         return f"{'POST' if self.body else 'GET'} {self.path} HTTP/1.1\r\n{lines}\r\n{self.body}"
 
 
+class Load(NamedTuple):
+    rate: float  # requests a second
+    p99: float  # milliseconds
+
+
 def rate(port: int, requests: list[Request], seconds: int = SECONDS) -> float:
-    """Requests a second at full load, by wrk."""
+    return load(port, requests, seconds).rate
+
+
+def load(port: int, requests: list[Request], seconds: int = SECONDS) -> Load:
+    """Sends requests at full load, by wrk."""
     with tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes("\0".join(each.raw() for each in requests).encode())
         script = Path(__file__).with_name("replay.lua")
-        words = f"wrk -t1 -c{CLIENTS} -d{seconds} --timeout 20".split()
+        words = f"wrk -t1 -c{CLIENTS} -d{seconds} --timeout 20 --latency".split()
         words += ["-s", str(script), f"http://127.0.0.1:{port}", "--", file.name]
         printed = subprocess.check_output(words, text=True)
     time.sleep(SETTLING_SECONDS)
     if "Non-2xx" in printed or "Socket errors" in printed:
         raise SystemExit(f"Requests such as {requests[0].path} failed:\n{printed}")
-    return float(re.findall(r"Requests/sec:\s*([\d.]+)", printed)[0])
+    p99, unit = re.findall(r"99%\s*([\d.]+)(\w+)", printed)[0]
+    per_second = float(re.findall(r"Requests/sec:\s*([\d.]+)", printed)[0])
+    return Load(per_second, float(p99) * {"us": 0.001, "ms": 1, "s": 1000}[unit])
 
 
 def beside(port: int, baseline: Request, draw: Callable[[], list[Request]]) -> tuple[float, float]:
