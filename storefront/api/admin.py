@@ -1,8 +1,13 @@
+import secrets
 from typing import Any
 
 from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
+from django.urls import URLPattern, path
 
 from storefront.api.models import ApiKey
 from storefront.catalogue.admin.base import StoreRowAdmin
@@ -21,13 +26,26 @@ class ApiKeyAdmin(StoreRowAdmin):
         if change:
             obj.save(update_fields=form.changed_data)  # never undoes a revocation made meanwhile
         else:
-            obj.secret = obj.issue()
+            obj.digest = secrets.token_hex(32)  # of no secret: `issued` makes that
+            obj.save()
 
     def response_add(
         self, request: HttpRequest, obj: Any, post_url_continue: str | None = None
     ) -> HttpResponse:
-        """A page, since a message would carry the secret through a cookie."""
-        page = {"title": f"A new key for {obj.store}", "secret": obj.secret}
+        return redirect("admin:api_apikey_issued", obj.pk)
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self.issued)
+        return [path("<int:pk>/issued/", view, name="api_apikey_issued"), *super().get_urls()]
+
+    def issued(self, request: HttpRequest, pk: int) -> HttpResponse:
+        """Makes a new key's secret as it first shows it, so the secret is never stored."""
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        with transaction.atomic():
+            key = get_object_or_404(ApiKey.objects.select_for_update(), pk=pk)
+            secret = "" if key.prefix else key.issue()
+        page = {"title": f"A new key for {key.store}", "secret": secret}
         context = self.admin_site.each_context(request) | page
         return TemplateResponse(request, "admin/api/issued.html", context)
 

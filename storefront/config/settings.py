@@ -98,6 +98,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "storefront.config.middleware.Guard",
+    "storefront.console.submissions.SubmitOnce",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "storefront.config.urls"

@@ -148,7 +148,8 @@ def test_withdrawing_consent_is_an_unsubscribe(staff, store):
 
 def test_a_key_is_shown_once_and_can_be_revoked(staff, api, store):
     assert not staff.add(ApiKey, store=store.pk, name="Blog")
-    secret, key = staff.response.context["secret"], ApiKey.objects.get(name="Blog")
+    secret = staff.client.get(staff.response.url).context["secret"]
+    key = ApiKey.objects.get(name="Blog")
     api.client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {secret}"
     assert api.ids()
     assert secret not in staff.client.get(staff.url(ApiKey, "change", key.pk)).text
