@@ -28,7 +28,7 @@ def plan(seed: int) -> None:
     with simulated.simulated_clock() as clock:
         switch_on(simulated.make_plan(store, QUOTAS, DAYS, places=1))
         run_due()
-        seen = simulated.plan_showings(store, clock, DAYS, VISITS_A_DAY, SOLVES_A_DAY, seed)
+        seen = simulated.plan_impressions(store, clock, DAYS, VISITS_A_DAY, SOLVES_A_DAY, seed)
     print(f"plan, seed {seed}:", ", ".join(f"{seen[id_]} for {QUOTAS[id_]}" for id_ in QUOTAS))
 
 

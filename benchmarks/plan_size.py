@@ -65,7 +65,7 @@ def time_job(title: str, plan: RevenuePlan) -> None:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     short, promised = np.sum(list(plan.quotas.values_list("shortfall", "minimum")), axis=0)
     print(f"{title}: {seconds:.0f} s of processor time, peak {peak:.0f} MB")
-    print(f"  {job.state}: {job.message}; short by {short:,.0f} of {promised:,.0f} showings")
+    print(f"  {job.state}: {job.message}; short by {short:,.0f} of {promised:,.0f} impressions")
 
 
 if __name__ == "__main__":
@@ -80,4 +80,4 @@ if __name__ == "__main__":
     queue_solving(plan)
     time_job("Outlook, with calibration", plan)
     switch_on(plan)
-    time_job("Allotment, as solved again hourly", plan)
+    time_job("Allocation, as solved again hourly", plan)

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from storefront.campaigns.draws import draw
 from storefront.campaigns.models import Experiment, PromotionList
-from storefront.campaigns.models.proof import HIDDEN, NO_PLAN
+from storefront.campaigns.models.analytics import HIDDEN, NO_PLAN
 from storefront.campaigns.plans.serving import apply_plan
 from storefront.serving.models import Placement
 from storefront.serving.models.rules import today

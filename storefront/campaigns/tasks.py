@@ -1,4 +1,4 @@
-"""Background work: tallies, schedules, plans and mail."""
+"""Background work: stats, schedules, plans and mail."""
 
 from datetime import timedelta
 
@@ -12,7 +12,7 @@ from storefront.campaigns.models import (
     Mailing,
     OutboxMail,
     RevenuePlan,
-    TallyMark,
+    StatsCursor,
 )
 from storefront.catalogue.models import Store
 from storefront.jobs.models import Job
@@ -21,7 +21,7 @@ from storefront.jobs.registry import every, handler
 from storefront.jobs.retention import delete_in_batches
 from storefront.serving.models import Impression
 
-TALLY_PERIOD = timedelta(minutes=5)
+COUNT_PERIOD = timedelta(minutes=5)
 OUTBOX_LIFE = timedelta(days=14)
 CLICK_LIFE = timedelta(days=90)
 DELIVERY_LIFE = timedelta(days=366)  # longer than any frequency cap
@@ -30,20 +30,20 @@ DELIVERY_LIFE = timedelta(days=366)  # longer than any frequency cap
 
 
 @handler("tally", "urgent")
-def tally(job: Job) -> None:
+def count(job: Job) -> None:
     """Brings the dashboard, experiments, advert schedule and plans up to date with the log."""
     from storefront.campaigns.adverts.scheduling import schedule_adverts
-    from storefront.campaigns.plans.progress import follow
-    from storefront.campaigns.proof.experiments import count_arms
-    from storefront.campaigns.proof.tallying import tally_store
+    from storefront.campaigns.analytics.daily_stats import count_stats
+    from storefront.campaigns.analytics.experiments import count_arms
+    from storefront.campaigns.plans.progress import update_plan
 
     store = Store.named(job.store)
-    tally_store(store)
+    count_stats(store)
     schedule_adverts(store)
     for experiment in Experiment.objects.filter(store=store):
         count_arms(experiment)
     for plan in RevenuePlan.objects.filter(store=store, active=True):
-        follow(plan)
+        update_plan(plan)
 
 
 @handler("plan", "urgent")
@@ -73,8 +73,8 @@ def prune(job: Job) -> None:
     delete_in_batches(Delivery.objects.filter(spent, mailing=None))
 
 
-@every(TALLY_PERIOD)
-def queue_tallies() -> None:
+@every(COUNT_PERIOD)
+def queue_counts() -> None:
     for store in Store.objects.all():
         if _has_news(store):
             enqueue("tally", store.slug)
@@ -86,10 +86,10 @@ def queue_pruning() -> None:
 
 
 def _has_news(store: Store) -> bool:
-    """A quiet store is tallied hourly, for orders and dates that came due."""
-    mark = TallyMark.objects.filter(store=store).first()
+    """A quiet store is counted hourly, for orders and dates that came due."""
+    mark = StatsCursor.objects.filter(store=store).first()
     log = Impression.objects.filter(store=store)
     if mark is None:
         return log.exists() or RevenuePlan.objects.filter(store=store, active=True).exists()
-    stale = timezone.now() - mark.tallied_at > timedelta(hours=1)
-    return stale or log.filter(shown_at__gt=mark.tallied_at - TALLY_PERIOD).exists()
+    stale = timezone.now() - mark.counted_at > timedelta(hours=1)
+    return stale or log.filter(shown_at__gt=mark.counted_at - COUNT_PERIOD).exists()

@@ -41,11 +41,11 @@ def advert(request: HttpRequest, token: str) -> HttpResponse:
 @never_cache
 @require_safe
 def mailed(request: HttpRequest, token: str) -> HttpResponse:
-    store_pk, shown_key, product_pk = signed_facts("mailed", token)
+    store_pk, impression_key, product_pk = signed_facts("mailed", token)
     store = get_object_or_404(Store, pk=store_pk)
     product = Product.objects.filter(pk=product_pk).first()
-    if product and shown_key and request.method == "GET":
-        log_click(store.pk, shown_key, product.pk)
+    if product and impression_key and request.method == "GET":
+        log_click(store.pk, impression_key, product.pk)
     return _to_product(store, product)
 
 

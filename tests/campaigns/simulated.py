@@ -99,7 +99,7 @@ def visits(store, clock, days, a_day, rounds_a_day, seed, after_round=work):
     after_round(store)
 
 
-def plan_showings(store, clock, days, a_day, rounds_a_day, seed=0):
+def plan_impressions(store, clock, days, a_day, rounds_a_day, seed=0):
     seen = Counter()
     for number, visit in visits(store, clock, days, a_day, rounds_a_day, seed):
         seen.update(ids(store, "" if number is None else f"c{number}", visit))

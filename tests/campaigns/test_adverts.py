@@ -88,6 +88,6 @@ def test_the_mix_prefers_the_better_paid_and_stops_at_its_maximum(store, clock):
     make_campaign(store, "rock-1", price_per_exposure=2)
     browse(store, clock, 20)
     assert set(browse(store, clock, 20)) == {"rock-1"}
-    Campaign.objects.filter(name="rock-1").update(most_exposures=20)
+    Campaign.objects.filter(name="rock-1").update(max_exposures=20)
     work(store)
     assert set(browse(store, clock, 20)) == {"jazz-1"}

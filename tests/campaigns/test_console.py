@@ -50,7 +50,7 @@ def test_a_rule_is_previewed_before_it_is_saved(post, plain_store):
         ("rules/new", BLOCK | {"starts_on": "2030-02-01", "ends_on": "2030-01-01"}, "comes before"),
         ("segments/new", {"name": "A", "attribute": "age"}, "Give both"),
         ("plans/new", {"minimum": 5, "maximum": 4}, "below the minimum"),
-        ("adverts/new", {"guaranteed": 5, "most_exposures": 4}, "below the guarantee"),
+        ("adverts/new", {"guaranteed": 5, "max_exposures": 4}, "below the guarantee"),
         ("experiments/new", {"setting_b": "hidden", "measure": "clicked"}, "Nobody can click"),
         ("placements/for-you", {"length": 0}, "greater than or equal to 1"),
     ],

@@ -5,12 +5,17 @@ from django.core.exceptions import ValidationError
 
 from recommender.analyzer import auto
 from storefront.campaigns.plans import options, solving
-from storefront.campaigns.plans.progress import count_showings, follow, queue_solving, switch_on
+from storefront.campaigns.plans.progress import (
+    count_impressions,
+    queue_solving,
+    switch_on,
+    update_plan,
+)
 from storefront.catalogue.models import Product
 from storefront.jobs.models import Job
 from storefront.jobs.queue import run_due
 from storefront.serving.pipeline import impressions
-from tests.campaigns.simulated import ids, make_plan, plan_showings
+from tests.campaigns.simulated import ids, make_plan, plan_impressions
 from tests.stores import product
 
 
@@ -26,12 +31,12 @@ def test_simulated_traffic_delivers_every_minimum_though_the_forecast_is_too_hig
     plan = make_plan(store, quotas, places=1, lists_a_day=330)
     switch_on(plan)
     run_due()
-    seen = plan_showings(store, clock, days=2, a_day=300, rounds_a_day=6)
+    seen = plan_impressions(store, clock, days=2, a_day=300, rounds_a_day=6)
     for quota in plan.quotas.all():
         assert quota.shown == seen[quota.product.external_id] >= quota.minimum
     assert seen["rock-11"] <= 30
     plan.refresh_from_db()
-    assert not plan.active and not plan.allotment
+    assert not plan.active and not plan.allocation
 
 
 def test_the_outlook_shows_gain_and_cost_and_changes_nothing_until_switched_on(plain_store):
@@ -61,15 +66,15 @@ def test_a_margin_plan_without_costs_says_so(plain_store):
     assert "a price and a cost" in Job.objects.get(kind="plan", state="failed").message
 
 
-def test_showings_are_counted_once_by_two_workers(plain_store, clock):
+def test_impressions_are_counted_once_by_two_workers(plain_store, clock):
     plan = make_plan(plain_store, {ids(plain_store)[0]: 5})
     clock.pass_(seconds=1)
     switch_on(plan)
     ids(plain_store)
     impressions.flush()
     clock.pass_(minutes=5)
-    count_showings(plan)
-    count_showings(plan)
+    count_impressions(plan)
+    count_impressions(plan)
     assert plan.quotas.get().shown == 1
 
 
@@ -78,11 +83,11 @@ def test_a_slow_plan_leaves_the_worker_nine_tenths_of_its_time(plain_store, cloc
     monkeypatch.setattr(solving, "solve", lambda problem: clock.pass_(minutes=10) or solve(problem))
     plan = make_plan(plain_store, {"jazz-0": 5})
     switch_on(plan)
-    run_due()  # twenty minutes: the outlook, and the allotment
+    run_due()  # twenty minutes: the outlook, and the allocation
     for minutes, jobs in ((175, 1), (10, 2)):
         clock.pass_(minutes=minutes)
         plan.refresh_from_db()
-        follow(plan)
+        update_plan(plan)
         assert Job.objects.filter(kind="plan").count() == jobs
 
 
@@ -90,7 +95,7 @@ def test_a_plan_that_is_being_solved_is_not_queued_again(plain_store):
     plan = make_plan(plain_store, {})
     switch_on(plan)
     Job.objects.filter(kind="plan").update(state=Job.State.RUNNING)
-    follow(plan)
+    update_plan(plan)
     assert Job.objects.filter(kind="plan").count() == 1
 
 

@@ -8,7 +8,7 @@ from django.core.management import call_command
 from django.db.models import Max
 from django.utils import timezone
 
-from storefront.campaigns.models import Campaign, Experiment, PromotionList, Tally
+from storefront.campaigns.models import Campaign, DailyStats, Experiment, PromotionList
 from storefront.catalogue.models import Category, Product, Store
 from storefront.customers.models import Customer, Event, OrderLine
 from storefront.demo import opening, seeding
@@ -76,8 +76,8 @@ def test_shoppers_are_marked_as_simulated_and_their_receipts_match_their_purchas
 def test_the_worker_fills_the_dashboard_adverts_and_experiment():
     store = seed("computers", customers=100)
     queue.run(queue.enqueue("tally", store.slug).pk)
-    assert Tally.objects.filter(clicks__gt=0).values("day").distinct().count() > 14
-    assert Tally.objects.filter(revenue__gt=0).exists()
+    assert DailyStats.objects.filter(clicks__gt=0).values("day").distinct().count() > 14
+    assert DailyStats.objects.filter(revenue__gt=0).exists()
     assert all(campaign.exposures for campaign in Campaign.objects.all())
     assert all(shoppers for shoppers, *_ in Experiment.objects.get().totals["clicked"])
 

@@ -10,7 +10,17 @@ from tests.production.sample_database import FOLDER
 COLUMNS = """SELECT t.name, group_concat('t."' || c.name || '"')
     FROM sqlite_master t, pragma_table_info(t.name) c
     WHERE t.type = 'table' AND t.name <> 'sqlite_sequence' GROUP BY t.name"""
-RENAMED = {"serving_shown": "serving_impression", '"shown_id"': '"impression_id"'}
+RENAMED = {
+    "serving_shown": "serving_impression",
+    '"shown_id"': '"impression_id"',
+    "campaigns_tallymark": "campaigns_statscursor",
+    "campaigns_tally": "campaigns_dailystats",
+    "campaigns_adverttally": "campaigns_advertstats",
+    '"showings"': '"impressions"',
+    '"tallied_at"': '"counted_at"',
+    '"allotment"': '"allocation"',
+    '"most_exposures"': '"max_exposures"',
+}
 
 
 def in_todays_names(query):

@@ -5,7 +5,7 @@ Traffic is forecast, and click rates are learnt, for each cell.
 
 from collections.abc import Iterable
 
-PLACEMENT = "advert"  # in rules, and in the shown log
+PLACEMENT = "advert"  # in rules, and in the impression log
 MAX_SEGMENTS = 8  # keeps a tag within its column
 
 

@@ -8,7 +8,7 @@ from django.db.models import Min, Sum
 
 from storefront.campaigns.adverts.cells import PLACEMENT, tag_parts
 from storefront.campaigns.days import end_of, start_of
-from storefront.campaigns.models import AdvertClick, AdvertTally, Campaign, Creative
+from storefront.campaigns.models import AdvertClick, AdvertStats, Campaign, Creative
 from storefront.catalogue.models import Store
 from storefront.serving.models import Impression
 
@@ -28,9 +28,9 @@ def count_adverts(store: Store, day: date) -> None:
         store.lock()  # one count of a store at a time
         campaigns = Campaign.objects.filter(store=store).in_bulk()
         creatives = Creative.objects.filter(campaign__store=store).in_bulk()
-        AdvertTally.objects.filter(store=store, day=day).delete()
-        AdvertTally.objects.bulk_create(
-            AdvertTally(
+        AdvertStats.objects.filter(store=store, day=day).delete()
+        AdvertStats.objects.bulk_create(
+            AdvertStats(
                 store=store,
                 day=day,
                 cell=cell,
@@ -45,8 +45,8 @@ def count_adverts(store: Store, day: date) -> None:
 
 
 def total_campaigns(store: Store) -> None:
-    tallies = AdvertTally.objects.filter(store=store, campaign__isnull=False)
-    for pk, exposures, clicks in tallies.values_list("campaign").annotate(
+    stats = AdvertStats.objects.filter(store=store, campaign__isnull=False)
+    for pk, exposures, clicks in stats.values_list("campaign").annotate(
         Sum("exposures"), Sum("clicks")
     ):
         Campaign.objects.filter(pk=pk).exclude(exposures=exposures, clicks=clicks).update(

@@ -15,7 +15,7 @@ from recommender.planning.transport import Problem, solve
 from storefront.campaigns.adverts.cells import PLACEMENT, cell_name, cell_parts
 from storefront.campaigns.adverts.serving import fits, showable
 from storefront.campaigns.days import DAY, day_of, end_of, start_of
-from storefront.campaigns.models import AdvertSchedule, AdvertTally, Campaign, Creative
+from storefront.campaigns.models import AdvertSchedule, AdvertStats, Campaign, Creative
 from storefront.catalogue.models import Store
 from storefront.serving.models import Impression, Rule
 from storefront.serving.pipeline.rules import active_rules, with_rules
@@ -62,7 +62,7 @@ def schedule_adverts(store: Store) -> None:
 
 
 def _room(campaign: Campaign) -> float:
-    most = campaign.most_exposures
+    most = campaign.max_exposures
     return np.inf if most is None else max(most - campaign.exposures, 0)
 
 
@@ -86,8 +86,8 @@ def _periods(store: Store, campaigns: list[Campaign], now: datetime) -> list[tup
 def _traffic(state: StoreState, now: datetime) -> dict[str, float]:
     """Each cell's chances of an exposure in a day, by the last week."""
     store = state.store
-    tallies = AdvertTally.objects.filter(store=store, day__gte=day_of(store, now - TRAFFIC_MEMORY))
-    first_day = tallies.aggregate(first=Min("day"))["first"]
+    stats = AdvertStats.objects.filter(store=store, day__gte=day_of(store, now - TRAFFIC_MEMORY))
+    first_day = stats.aggregate(first=Min("day"))["first"]
     if first_day is None:
         return {}
     since = start_of(store, first_day)
@@ -95,7 +95,7 @@ def _traffic(state: StoreState, now: datetime) -> dict[str, float]:
     first = log.filter(shown_at__lt=since + DAY).order_by("shown_at").first()
     days = max((now - (first.shown_at if first else since)) / DAY, 1 / 24)
     counts = Counter[str]()
-    for cell, exposures in tallies.values_list("cell").annotate(Sum("exposures")):
+    for cell, exposures in stats.values_list("cell").annotate(Sum("exposures")):
         counts[_current(state, cell)] += exposures
     return {cell: count / days for cell, count in sorted(counts.items()) if count}
 
@@ -110,8 +110,8 @@ def _rates(state: StoreState, cells: list[str], creatives: list[Creative], now: 
     counts = np.zeros((2, len(cells), len(creatives)))
     rows = {cell: row for row, cell in enumerate(cells)}
     columns = {creative.pk: column for column, creative in enumerate(creatives)}
-    tallies = AdvertTally.objects.filter(creative__in=columns, day__gte=(now - RATE_MEMORY).date())
-    sums = tallies.values_list("cell", "creative").annotate(Sum("exposures"), Sum("clicks"))
+    stats = AdvertStats.objects.filter(creative__in=columns, day__gte=(now - RATE_MEMORY).date())
+    sums = stats.values_list("cell", "creative").annotate(Sum("exposures"), Sum("clicks"))
     for cell, creative, exposures, clicks in sums:
         if (row := rows.get(_current(state, cell))) is not None:
             counts[:, row, columns[creative]] += exposures, clicks

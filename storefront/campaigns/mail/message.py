@@ -27,7 +27,7 @@ class Offer:
 
 
 @dataclass(frozen=True)
-class Letter:
+class Message:
     customer: Customer
     subject: str
     text: str
@@ -58,9 +58,9 @@ def products_of(state: StoreState, mailing: Mailing) -> list[int]:
     )
 
 
-def write_letter(
+def compose(
     state: StoreState, mailing: Mailing, products: list[int], customer: Customer, shown: bool
-) -> Letter | None:
+) -> Message | None:
     """With the products that suit them best. None if none can be offered to them now."""
     call = PlacementCall(MAIL, among=products, repeats=mailing.repeats, tag=f"mailing-{mailing.pk}")
     strip = PageServer(load_context(state, customer.external_id), preview=not shown).serve(call)
@@ -85,7 +85,7 @@ def write_letter(
         BLANK.sub(lambda blank: blanks[blank[1]], written)
         for written in (mailing.subject, mailing.message)
     )
-    return Letter(customer, _one_line(subject), text, offers)
+    return Message(customer, _one_line(subject), text, offers)
 
 
 def _one_line(text: str) -> str:

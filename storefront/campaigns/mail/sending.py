@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from storefront.campaigns.mail.audience import Prospect, consents, rank_audience
-from storefront.campaigns.mail.message import products_of, write_letter
+from storefront.campaigns.mail.message import compose, products_of
 from storefront.campaigns.models import Delivery, Mailing
 from storefront.campaigns.outbox import TargetMail
 from storefront.customers.models import Customer
@@ -74,7 +74,7 @@ def send_batch(mailing: Mailing) -> None:
 def _list_recipients(state: StoreState, mailing: Mailing) -> None:
     products = products_of(state, mailing)
     customers = (prospect.customer for prospect in reachable(mailing, audience_of(state, mailing)))
-    suited = (each for each in customers if write_letter(state, mailing, products, each, False))
+    suited = (each for each in customers if compose(state, mailing, products, each, False))
     chosen = [
         Delivery(mailing=mailing, customer=customer, address=customer.email.lower())
         for customer in islice(suited, mailing.size)
@@ -97,7 +97,7 @@ def _claim(mailing: Mailing, products: list[int], delivery: Delivery) -> TargetM
             note = "They withdrew their consent, or changed their address."
         elif _recent(mailing).filter(address=delivery.address).exists():
             note = "Another mailing reached them meanwhile."
-        elif letter := write_letter(state, mailing, products, customer, shown=True):
+        elif letter := compose(state, mailing, products, customer, shown=True):
             mail = letter.mail()
             unclaimed.update(state=State.UNCONFIRMED, sent_at=timezone.now())
             return mail

@@ -1,21 +1,22 @@
 from storefront.campaigns.models.adverts import (
     AdvertClick,
     AdvertSchedule,
-    AdvertTally,
+    AdvertStats,
     Campaign,
     Creative,
     Slot,
 )
+from storefront.campaigns.models.analytics import DailyStats, Experiment, StatsCursor
 from storefront.campaigns.models.mail import Delivery, Mailing, OutboxMail
 from storefront.campaigns.models.promotions import PromotionList, Quota, RevenuePlan
-from storefront.campaigns.models.proof import Experiment, Tally, TallyMark
 
 __all__ = [
     "AdvertClick",
     "AdvertSchedule",
-    "AdvertTally",
+    "AdvertStats",
     "Campaign",
     "Creative",
+    "DailyStats",
     "Delivery",
     "Experiment",
     "Mailing",
@@ -24,6 +25,5 @@ __all__ = [
     "Quota",
     "RevenuePlan",
     "Slot",
-    "Tally",
-    "TallyMark",
+    "StatsCursor",
 ]

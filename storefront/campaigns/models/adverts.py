@@ -31,7 +31,7 @@ class Campaign(Dated):
     ends_on: "models.DateField[date, date]" = models.DateField("last day")
     segment = models.ForeignKey(Segment, models.RESTRICT, null=True, blank=True)
     guaranteed = models.PositiveIntegerField("guaranteed exposures", default=0)
-    most_exposures = models.PositiveIntegerField(null=True, blank=True)
+    max_exposures = models.PositiveIntegerField("maximum exposures", null=True, blank=True)
     price_per_exposure = money_field(default=0)
     price_per_click = money_field(default=0)
     # The rest is the worker's.
@@ -48,17 +48,17 @@ class Campaign(Dated):
 
     def clean(self) -> None:
         super().clean()
-        if self.most_exposures is not None and self.most_exposures < (self.guaranteed or 0):
-            raise ValidationError({"most_exposures": "This is below the guarantee."})
+        if self.max_exposures is not None and self.max_exposures < (self.guaranteed or 0):
+            raise ValidationError({"max_exposures": "This is below the guarantee."})
 
     @property
     def full(self) -> bool:
-        return self.most_exposures is not None and self.exposures >= self.most_exposures
+        return self.max_exposures is not None and self.exposures >= self.max_exposures
 
     @property
     def earned(self) -> Decimal:
         """Exposures past the booked maximum are free."""
-        billed = (self.most_exposures or 0) if self.full else self.exposures
+        billed = (self.max_exposures or 0) if self.full else self.exposures
         return Decimal(billed * self.price_per_exposure + self.clicks * self.price_per_click)
 
 
@@ -128,7 +128,7 @@ class AdvertClick(models.Model):
         return self.tag
 
 
-class AdvertTally(models.Model):
+class AdvertStats(models.Model):
     """A day of one creative in one cell. Without a campaign, the slot stayed empty."""
 
     store = models.ForeignKey(Store, models.CASCADE, db_index=False)
@@ -140,6 +140,7 @@ class AdvertTally(models.Model):
     clicks = models.PositiveIntegerField(default=0)
 
     class Meta:
+        verbose_name_plural = "advert stats"
         indexes = [models.Index(fields=["store", "day"])]
 
     def __str__(self) -> str:

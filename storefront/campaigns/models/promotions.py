@@ -59,7 +59,7 @@ class RevenuePlan(Dated):
     # The rest is the worker's.
     calibration = models.JSONField(default=dict, editable=False)
     outlook = models.JSONField(default=dict, editable=False)
-    allotment = models.BinaryField(default=b"")  # kept only while the plan is on
+    allocation = models.BinaryField(default=b"")  # kept only while the plan is on
     solved_at = models.DateTimeField(null=True, editable=False)
     counted_until = models.DateTimeField(null=True, editable=False)
 

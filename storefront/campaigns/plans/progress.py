@@ -1,4 +1,4 @@
-"""Switches a plan on and off, and counts its showings."""
+"""Switches a plan on and off, and counts its impressions."""
 
 from collections import Counter
 from datetime import timedelta
@@ -33,29 +33,29 @@ def switch_on(plan: RevenuePlan) -> None:
 
 
 def switch_off(plan: RevenuePlan) -> None:
-    plan.active, plan.allotment = False, b""
-    plan.save(update_fields=["active", "allotment"])
+    plan.active, plan.allocation = False, b""
+    plan.save(update_fields=["active", "allocation"])
 
 
 def queue_solving(plan: RevenuePlan) -> None:
     enqueue("plan", plan.store.slug, plan=plan.pk)
 
 
-def follow(plan: RevenuePlan) -> None:
-    """Counts the latest showings, then ends the plan or has it solved again if that is due."""
+def update_plan(plan: RevenuePlan) -> None:
+    """Counts the latest impressions, then ends the plan or has it solved again if that is due."""
     now, end = timezone.now(), end_of(plan.store, plan.ends_on)
-    filled = count_showings(plan)
+    filled = count_impressions(plan)
     period = LAST_DAY_RESOLVE_PERIOD if end - now < DAY else RESOLVE_PERIOD
     if now >= end + SETTLED_AFTER:
         switch_off(plan)
         return
-    due = filled or not plan.allotment or not plan.solved_at or now - plan.solved_at >= period
+    due = filled or not plan.allocation or not plan.solved_at or now - plan.solved_at >= period
     if due and _is_rested(plan):
         queue_solving(plan)
 
 
 def _is_rested(plan: RevenuePlan) -> bool:
-    """Mail, tallies and rebuilds share the worker, and a big store's plan takes minutes."""
+    """Mail, stats and rebuilds share the worker, and a big store's plan takes minutes."""
     jobs = Job.objects.filter(kind="plan", store=plan.store.slug, arguments__plan=plan.pk)
     last = jobs.order_by("pk").last()
     if last is None:
@@ -67,7 +67,7 @@ def _is_rested(plan: RevenuePlan) -> bool:
     return timezone.now() >= ended + REST * took
 
 
-def count_showings(plan: RevenuePlan) -> bool:
+def count_impressions(plan: RevenuePlan) -> bool:
     """Adds each stretch of the log once. Says whether a product has just reached its maximum."""
     start = start_of(plan.store, plan.starts_on)
     since = max(plan.counted_until or start, start)

@@ -21,7 +21,7 @@ PLACEMENTS = "for-you", "complete-basket", "after-checkout", "no-results", "api"
 
 
 @dataclass(frozen=True)
-class Allotment:
+class Allocation:
     """The share of each customer's lists that each product leads. Both are primary keys."""
 
     customers: Ints  # sorted; those of `starts`
@@ -46,9 +46,9 @@ class Allotment:
 
 
 @dataclass(frozen=True)
-class Running:
+class RunningPlan:
     plan: RevenuePlan
-    allotment: Allotment | None
+    allocation: Allocation | None
     capped: frozenset[int]  # these appear only where the plan puts them
     full: frozenset[int]
 
@@ -67,26 +67,26 @@ def apply_plan(shopper: ShopperContext, request: ListRequest, pins: bool = True)
     return request
 
 
-def _drawn(shopper: ShopperContext, running: Running) -> list[int]:
-    if running.allotment is None:
+def _drawn(shopper: ShopperContext, running: RunningPlan) -> list[int]:
+    if running.allocation is None:
         return []
     who = shopper.customer_pk if shopper.personalised else None
     drawn = draw(running.plan.pk, shopper.visit) if shopper.visit else random.random()
-    chosen = in_proportion(running.allotment.of(who or ANYONE), drawn)
+    chosen = in_proportion(running.allocation.of(who or ANYONE), drawn)
     return [pk for pk in chosen if pk not in running.full]
 
 
 @part(Input.SETTINGS)
-def _running_plans(state: StoreState) -> dict[str, list[Running]]:
+def _running_plans(state: StoreState) -> dict[str, list[RunningPlan]]:
     plans = RevenuePlan.objects.filter(
         store=state.store, active=True, ends_on__gte=today(state.store)
     )
-    by_placement: dict[str, list[Running]] = {}
+    by_placement: dict[str, list[RunningPlan]] = {}
     for plan in plans:
         capped = plan.quotas.filter(maximum__isnull=False)
-        running = Running(
+        running = RunningPlan(
             plan,
-            Allotment.unpacked(bytes(plan.allotment)) if plan.allotment else None,
+            Allocation.unpacked(bytes(plan.allocation)) if plan.allocation else None,
             frozenset(quota.product_id for quota in capped),
             frozenset(quota.product_id for quota in capped if quota.full),
         )

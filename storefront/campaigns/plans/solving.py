@@ -1,4 +1,4 @@
-"""Solves a revenue plan for the time and the showings that are left."""
+"""Solves a revenue plan for the time and the impressions that are left."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from recommender.planning.transport import Problem, Solution, solve
 from storefront.campaigns.days import DAY, end_of, start_of
 from storefront.campaigns.models import Quota, RevenuePlan
 from storefront.campaigns.plans.options import Options, options
-from storefront.campaigns.plans.serving import Allotment
+from storefront.campaigns.plans.serving import Allocation
 from storefront.campaigns.plans.traffic import forecast
 from storefront.catalogue.models import Product
 from storefront.serving.runtime.state import StoreState, store_state
@@ -22,7 +22,7 @@ FAINTEST_SHARE = 1e-6
 
 
 def solve_plan(plan: RevenuePlan) -> Solution:
-    """Notes the outlook of a plan that is off, and the allotment of one that is on."""
+    """Notes the outlook of a plan that is off, and the allocation of one that is on."""
     state, now = store_state(plan.store.slug), timezone.now()
     loaded = next(iter(state.engines.with_fallbacks("auto")), None)
     if loaded is None:
@@ -40,8 +40,8 @@ def solve_plan(plan: RevenuePlan) -> Solution:
         changes["outlook"] = _outlook(plan, choices, worth, supply, solution)
     if plan.active:
         solution = solve(problem.paced())
-        allotment = _allotment(state, traffic.customers, choices, solution, len(quotas))
-        changes["allotment"] = allotment.packed()
+        allocation = _allocation(state, traffic.customers, choices, solution, len(quotas))
+        changes["allocation"] = allocation.packed()
     for at, quota in enumerate(quotas):
         quota.planned = min(solution.delivered[at], problem.maximum[at])
         quota.shortfall = solution.shortfall[at]
@@ -109,12 +109,12 @@ def _usual_cells(choices: Options) -> Floats:
     return usual
 
 
-def _allotment(
+def _allocation(
     state: StoreState, customers: Ints, choices: Options, solution: Solution, promoted: int
-) -> Allotment:
+) -> Allocation:
     """Leaves out what the customer would see anyway, so that the list still follows their visit."""
     pinned = solution.shares > FAINTEST_SHARE
     pinned[:, promoted:] &= ~_usual_cells(choices)[:, promoted:]
     starts = np.concatenate([[0], pinned.sum(axis=1).cumsum()])
     products = state.catalogue.pks[choices.products[pinned]]
-    return Allotment(customers, starts, products, floats(solution.shares[pinned]))
+    return Allocation(customers, starts, products, floats(solution.shares[pinned]))

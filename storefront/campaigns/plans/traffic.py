@@ -16,7 +16,7 @@ from storefront.serving.runtime.engines import LoadedSnapshot
 
 MAX_CUSTOMERS = 50_000
 MEMORY = timedelta(days=14)
-HISTORY_IN_LISTS = 200  # what the events' guess weighs against the shown log
+HISTORY_IN_LISTS = 200  # what the events' guess weighs against the impression log
 FEWEST_STRANGERS = 0.02
 
 

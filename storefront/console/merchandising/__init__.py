@@ -2,9 +2,9 @@ from typing import Any
 
 from django.urls import URLPattern, path
 
+from storefront.campaigns.analytics.experiments import start, stop
 from storefront.campaigns.mail import sending
 from storefront.campaigns.plans import progress
-from storefront.campaigns.proof.experiments import start, stop
 from storefront.console.frame import View
 from storefront.console.merchandising import adverts, experiments, mail, placements, plans, rules
 from storefront.console.merchandising.dashboard import dashboard

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from storefront.campaigns.adverts.cells import cell_parts
-from storefront.campaigns.models import AdvertSchedule, AdvertTally, Campaign, Creative, Slot
+from storefront.campaigns.models import AdvertSchedule, AdvertStats, Campaign, Creative, Slot
 from storefront.console.frame import page, store_view
 from storefront.console.merchandising.editing import Sheet, form_field, row_of
 from storefront.console.pickers import StoreForm
@@ -47,7 +47,7 @@ class CampaignForm(Sheet):
     page_template = "campaign_form.html"
     layout = {
         "Where, when and for whom": "name sponsor slots segment starts_on ends_on enabled",
-        "The deal": "guaranteed most_exposures price_per_exposure price_per_click",
+        "The deal": "guaranteed max_exposures price_per_exposure price_per_click",
     }
     slots = forms.MultipleChoiceField(choices=Slot.choices, widget=forms.CheckboxSelectMultiple)
 
@@ -106,8 +106,8 @@ def adverts(request: HttpRequest, state: StoreState) -> HttpResponse:
 @store_view
 def campaign(request: HttpRequest, state: StoreState, pk: int) -> HttpResponse:
     found = row_of(state, Campaign, pk)
-    tallies, names = AdvertTally.objects.filter(campaign=found), _segment_names(state)
-    by_creative = _sums(tallies, "creative")
+    stats, names = AdvertStats.objects.filter(campaign=found), _segment_names(state)
+    by_creative = _sums(stats, "creative")
     return page(
         request,
         state,
@@ -115,7 +115,7 @@ def campaign(request: HttpRequest, state: StoreState, pk: int) -> HttpResponse:
         campaign=found,
         status=_status(found),
         creatives=[(each, by_creative.get(each.pk)) for each in found.creatives.all()],
-        cells=[(_cell_title(cell, names), sums) for cell, sums in _sums(tallies, "cell").items()],
+        cells=[(_cell_title(cell, names), sums) for cell, sums in _sums(stats, "cell").items()],
     )
 
 
@@ -128,8 +128,8 @@ def _status(campaign: Campaign) -> str:
     return "running" if campaign.runs_on(day) else "booked"
 
 
-def _sums(tallies: QuerySet[AdvertTally], by: str) -> dict[Any, dict[str, float]]:
-    rows = tallies.values_list(by).annotate(Sum("exposures"), Sum("clicks")).order_by(by)
+def _sums(stats: QuerySet[AdvertStats], by: str) -> dict[Any, dict[str, float]]:
+    rows = stats.values_list(by).annotate(Sum("exposures"), Sum("clicks")).order_by(by)
     return {
         key: {"exposures": exposures, "clicks": clicks, "rate": 100 * clicks / (exposures or 1)}
         for key, exposures, clicks in rows

@@ -1,4 +1,4 @@
-"""Showings, clicks, basket adds and attributed revenue, by placement or engine, over time."""
+"""Impressions, clicks, basket adds and attributed revenue, by placement or engine, over time."""
 
 from collections import Counter, defaultdict
 from datetime import date, timedelta
@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from storefront.campaigns.days import days_from
-from storefront.campaigns.models import Tally, TallyMark
+from storefront.campaigns.models import DailyStats, StatsCursor
 from storefront.console.frame import page, store_view
 from storefront.console.merchandising.charts import Chart, stacked
 from storefront.console.merchandising.editing import PLACEMENT_TITLES, latest_job
@@ -19,7 +19,7 @@ from storefront.serving.models.rules import today
 from storefront.serving.runtime.state import StoreState
 
 MEASURES = {
-    "showings": "Showings",
+    "impressions": "Impressions",
     "clicks": "Clicks",
     "basket_adds": "Basket adds",
     "revenue": "Attributed revenue",
@@ -52,27 +52,29 @@ def dashboard(request: HttpRequest, state: StoreState) -> HttpResponse:
     given = form.cleaned_data if form.is_valid() else {}
     last = today(store)
     days = days_from(last - timedelta(days=int(given.get("days") or 30) - 1), last)
-    tallies = Tally.objects.filter(store=store, day__gte=days[0])
+    stats = DailyStats.objects.filter(store=store, day__gte=days[0])
     if given.get("placement"):
-        tallies = tallies.filter(placement=given["placement"])
-    series, charts = _charts(tallies, given.get("by") or "placement", days)
-    rows = map(_rated, tallies.values("placement", "engine").annotate(**SUMS))
+        stats = stats.filter(placement=given["placement"])
+    series, charts = _charts(stats, given.get("by") or "placement", days)
+    rows = map(_rated, stats.values("placement", "engine").annotate(**SUMS))
     return page(
         request,
         state,
         "merchandising/dashboard.html",
         form=form,
-        totals=_rated(tallies.aggregate(**SUMS)),
+        totals=_rated(stats.aggregate(**SUMS)),
         series=series,
         charts=charts,
-        rows=sorted(rows, key=lambda row: (-row["all_revenue"], -row["all_showings"])),
-        mark=TallyMark.objects.filter(store=store).first(),
+        rows=sorted(rows, key=lambda row: (-row["all_revenue"], -row["all_impressions"])),
+        mark=StatsCursor.objects.filter(store=store).first(),
         job=latest_job(state, "tally"),
     )
 
 
-def _charts(tallies: QuerySet[Tally], by: str, days: list[date]) -> tuple[list[str], list[Chart]]:
-    rows = list(tallies.values("day", by).annotate(**SUMS))
+def _charts(
+    stats: QuerySet[DailyStats], by: str, days: list[date]
+) -> tuple[list[str], list[Chart]]:
+    rows = list(stats.values("day", by).annotate(**SUMS))
     clicks = Counter[str]()
     for row in rows:
         clicks[row[by]] += row["all_clicks"]
@@ -92,5 +94,5 @@ def _charts(tallies: QuerySet[Tally], by: str, days: list[date]) -> tuple[list[s
 
 def _rated(row: Any) -> dict[str, Any]:
     placement = row.get("placement", "")
-    rate = 100 * row["all_clicks"] / (row["all_showings"] or 1)
+    rate = 100 * row["all_clicks"] / (row["all_impressions"] or 1)
     return {**row, "rate": rate, "title": PLACEMENT_TITLES.get(placement, placement)}

@@ -9,9 +9,9 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from recommender.registry import ENGINES
+from storefront.campaigns.analytics.experiments import Result, is_final, results
 from storefront.campaigns.models import Experiment
-from storefront.campaigns.models.proof import HIDDEN, NO_PLAN
-from storefront.campaigns.proof.experiments import Result, is_final, results
+from storefront.campaigns.models.analytics import HIDDEN, NO_PLAN
 from storefront.console.frame import page, store_view
 from storefront.console.merchandising.editing import PLACEMENT_TITLES, Sheet, row_of
 from storefront.serving.pipeline.placements import KINDS, MAIL

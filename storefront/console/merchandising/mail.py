@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from storefront.campaigns.mail.audience import HEADER, consents
-from storefront.campaigns.mail.message import products_of, write_letter
+from storefront.campaigns.mail.message import compose, products_of
 from storefront.campaigns.mail.sending import audience_of, reachable
 from storefront.campaigns.models import Delivery, Mailing, OutboxMail
 from storefront.console.frame import page, store_view
@@ -97,7 +97,7 @@ def _audience(
         "reachable": len(within_reach),
         "recipients": min(len(within_reach), mailing.size),
         "customer": customer,
-        "letter": customer and write_letter(state, mailing, products, customer, shown=False),
+        "letter": customer and compose(state, mailing, products, customer, shown=False),
     }
 
 

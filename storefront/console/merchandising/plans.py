@@ -17,17 +17,17 @@ from storefront.serving.models.rules import today
 from storefront.serving.runtime.state import StoreState
 
 MAX_PRODUCTS = 300
-MAX_SHOWINGS = 2_000_000_000
+MAX_IMPRESSIONS = 2_000_000_000
 FEW_SALES = 100
 
 
-def _showings(label: str, initial: int | None = None, **options: Any) -> forms.IntegerField:
+def _impressions(label: str, initial: int | None = None, **options: Any) -> forms.IntegerField:
     return forms.IntegerField(
         label=label,
         initial=initial,
         required=False,
         min_value=0,
-        max_value=MAX_SHOWINGS,
+        max_value=MAX_IMPRESSIONS,
         **options,
     )
 
@@ -46,8 +46,8 @@ class PlanForm(Sheet):
     saved_list = forms.ModelChoiceField(
         PromotionList.objects.none(), label="Add a saved list", required=False, empty_label="None"
     )
-    minimum = _showings("Minimum showings", help_text="For each product that you add now.")
-    maximum = _showings("Maximum showings", help_text="Blank for none.")
+    minimum = _impressions("Minimum impressions", help_text="For each product that you add now.")
+    maximum = _impressions("Maximum impressions", help_text="Blank for none.")
 
     class Meta(Sheet.Meta):
         model = RevenuePlan
@@ -63,8 +63,8 @@ class PlanForm(Sheet):
         if not plan.pk:
             self.initial.update(starts_on=day, ends_on=day + timedelta(days=13))
         for pk, quota in self.quotas.items():
-            self.fields[f"minimum{pk}"] = _showings(f"Minimum of {quota.product}", quota.minimum)
-            self.fields[f"maximum{pk}"] = _showings(f"Maximum of {quota.product}", quota.maximum)
+            self.fields[f"minimum{pk}"] = _impressions(f"Minimum of {quota.product}", quota.minimum)
+            self.fields[f"maximum{pk}"] = _impressions(f"Maximum of {quota.product}", quota.maximum)
 
     def quota_rows(self) -> list[tuple[Quota, list[forms.BoundField]]]:
         return [(q, [self[f"minimum{pk}"], self[f"maximum{pk}"]]) for pk, q in self.quotas.items()]
@@ -110,7 +110,7 @@ class Change:
 def plans(request: HttpRequest, state: StoreState) -> HttpResponse:
     rows = [
         (each, PLACEMENT_TITLES.get(each.placement), _changes(each).get(each.objective))
-        for each in RevenuePlan.objects.filter(store=state.store).defer("allotment")
+        for each in RevenuePlan.objects.filter(store=state.store).defer("allocation")
     ]
     return page(request, state, "merchandising/plans.html", plans=rows)
 

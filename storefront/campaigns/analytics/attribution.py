@@ -18,7 +18,7 @@ WINDOW = timedelta(days=7)
 
 
 @dataclass(frozen=True)
-class Followed:
+class ListClick:
     """A click on a product that its list really held."""
 
     at: datetime
@@ -31,7 +31,7 @@ class Followed:
 
 
 @dataclass(frozen=True)
-class Deed:
+class Conversion:
     at: datetime
     product: int
     customer: int | None
@@ -40,7 +40,7 @@ class Deed:
     amount: Decimal
 
 
-def followed(store: Store, since: datetime, until: datetime) -> Iterator[Followed]:
+def list_clicks(store: Store, since: datetime, until: datetime) -> Iterator[ListClick]:
     clicks = Click.objects.filter(store=store, clicked_at__gte=since, clicked_at__lt=until)
     of_list = "products", "engines", "customer", "visit_id", "placement", "tag"
     rows = clicks.order_by("clicked_at").values_list(
@@ -48,10 +48,12 @@ def followed(store: Store, since: datetime, until: datetime) -> Iterator[Followe
     )
     for at, product, products, engines, customer, visit, placement, tag in rows.iterator():
         if engine := dict(zip(products.split(), engines.split(), strict=False)).get(str(product)):
-            yield Followed(at, product, customer, visit, placement, engine, tag)
+            yield ListClick(at, product, customer, visit, placement, engine, tag)
 
 
-def deeds(store: Store, since: datetime, until: datetime, *kinds: int) -> Iterator[Deed]:
+def conversions(
+    store: Store, since: datetime, until: datetime, *kinds: int
+) -> Iterator[Conversion]:
     events: QuerySet[Any] = Event.objects.filter(
         store=store, kind__in=kinds, timestamp__gte=since, timestamp__lt=until
     )
@@ -60,21 +62,23 @@ def deeds(store: Store, since: datetime, until: datetime, *kinds: int) -> Iterat
         "timestamp", "product", "customer", "visit_id", "kind", "quantity", price
     )
     for at, product, customer, visit, kind, quantity, each in rows.iterator():
-        yield Deed(at, product, customer, visit, kind, (each or Decimal(0)) * (quantity or 1))
+        yield Conversion(at, product, customer, visit, kind, (each or Decimal(0)) * (quantity or 1))
 
 
-def credited(clicks: list[Followed], done: Iterator[Deed]) -> Iterator[tuple[Deed, Followed]]:
+def attributed(
+    clicks: list[ListClick], done: Iterator[Conversion]
+) -> Iterator[tuple[Conversion, ListClick]]:
     """The visit is matched as well as the customer, since a guest may sign in after clicking."""
-    by_shopper = defaultdict[tuple[int, object], list[Followed]](list)
+    by_shopper = defaultdict[tuple[int, object], list[ListClick]](list)
     for click in clicks:
         for who in filter(None, (click.customer, click.visit)):
             by_shopper[click.product, who].append(click)
-    for deed in done:
+    for conversion in done:
         earlier = [
             click
-            for who in (deed.customer, deed.visit)
-            for click in by_shopper.get((deed.product, who), ())
-            if deed.at - WINDOW <= click.at <= deed.at
+            for who in (conversion.customer, conversion.visit)
+            for click in by_shopper.get((conversion.product, who), ())
+            if conversion.at - WINDOW <= click.at <= conversion.at
         ]
         if earlier:
-            yield deed, max(earlier, key=lambda click: click.at)
+            yield conversion, max(earlier, key=lambda click: click.at)

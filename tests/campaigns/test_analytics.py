@@ -1,4 +1,4 @@
-"""The dashboard's tallies, and experiments."""
+"""The dashboard's stats, and experiments."""
 
 import random
 from decimal import Decimal
@@ -7,8 +7,8 @@ import pytest
 from django.contrib.auth.models import User
 from django.db.models import Sum
 
-from storefront.campaigns.models import Experiment, Tally
-from storefront.campaigns.proof import experiments
+from storefront.campaigns.analytics import experiments
+from storefront.campaigns.models import DailyStats, Experiment
 from storefront.serving.models import Click, Impression
 from tests.campaigns.simulated import strip, work
 from tests.stores import act, product
@@ -28,8 +28,8 @@ def click(store, clock, answer, product_pk=None):
 
 
 def totals(**where):
-    sums = (Sum(name) for name in ("showings", "clicks", "basket_adds", "revenue"))
-    return list(Tally.objects.filter(**where).aggregate(*sums).values())
+    sums = (Sum(name) for name in ("impressions", "clicks", "basket_adds", "revenue"))
+    return list(DailyStats.objects.filter(**where).aggregate(*sums).values())
 
 
 def started(store, **fields):

@@ -11,8 +11,8 @@ from django.db.models import Min
 from django.utils import timezone
 
 from recommender.planning.experiments import Arm, Difference, compare
+from storefront.campaigns.analytics.attribution import conversions, list_clicks
 from storefront.campaigns.models import Experiment
-from storefront.campaigns.proof.attribution import deeds, followed
 from storefront.customers.models import Event
 from storefront.serving.models import Impression
 
@@ -49,7 +49,7 @@ def stop(experiment: Experiment) -> None:
 
 
 def is_final(experiment: Experiment) -> bool:
-    """Its totals no longer change, so they outlive the shown log."""
+    """Its totals no longer change, so they outlive the impression log."""
     end, counted = experiment.ends_at, experiment.counted_until
     return bool(end and counted and counted >= end + SETTLED_AFTER)
 
@@ -67,7 +67,7 @@ def results(experiment: Experiment) -> list[Result]:
 def count_arms(experiment: Experiment) -> None:
     """One value for each shopper, from their first sight of the placement on.
 
-    Shoppers were split, not showings, so an interval over showings would be far too narrow.
+    Shoppers were split, not impressions, so an interval over impressions would be far too narrow.
     """
     now, since = timezone.now(), experiment.started_at
     if since is None or experiment.ends_at is None or is_final(experiment):
@@ -75,7 +75,7 @@ def count_arms(experiment: Experiment) -> None:
     until = min(now, experiment.ends_at)
     arms = _participants(experiment, since, until)
     tags = {experiment.tag(arm) for arm in ARMS}
-    clicks = followed(experiment.store, since, until)
+    clicks = list_clicks(experiment.store, since, until)
     clicked = {click.customer or click.visit: 1.0 for click in clicks if click.tag in tags}
     spent = _spending(experiment, arms[0] | arms[1], since, until)
     values = {
@@ -106,10 +106,10 @@ def _spending(
 ) -> dict[Who, float]:
     """A guest who then signed in has the order counted for both, as both arms had a hand in it."""
     spent = defaultdict[Who, float](float)
-    for deed in deeds(experiment.store, since, until, Event.Kind.PURCHASE):
-        for who in filter(None, (deed.customer, deed.visit)):
-            if who in joined and deed.at >= joined[who]:
-                spent[who] += float(deed.amount)
+    for conversion in conversions(experiment.store, since, until, Event.Kind.PURCHASE):
+        for who in filter(None, (conversion.customer, conversion.visit)):
+            if who in joined and conversion.at >= joined[who]:
+                spent[who] += float(conversion.amount)
     return spent
 
 
