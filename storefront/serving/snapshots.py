@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from recommender import storage
-from recommender.arrays import Floats, Ints, floats
+from recommender.arrays import Ints
 from recommender.data.clock import Clock
 from recommender.data.dataset import Dataset
 from storefront.serving import snapshot_files
@@ -29,11 +29,6 @@ class Keys:
     customer_revisions: Ints
     clock: Clock
     text: TextVersion
-
-
-def ages(clock: Clock, times: Floats) -> Floats:
-    """Epoch seconds as trading days before the snapshot's last event."""
-    return floats(clock.days[-1] - clock.day(times))
 
 
 def write(folder: str, part: str, value: object) -> None:

@@ -9,12 +9,12 @@ from django.core.exceptions import ValidationError
 
 from recommender.arrays import NO_INTS, ints
 from recommender.query import Query
+from recommender.reasons import Reasons
 from recommender.registry import ENGINES
 from recommender.scores import ReasonType
 from storefront.serving.pipeline.candidates import Source, prestored, sources
 from storefront.serving.pipeline.frequency_cap import capped
 from storefront.serving.pipeline.predictions import predict
-from storefront.serving.pipeline.reasons import Reasons
 from storefront.serving.pipeline.request import MAX_RESULTS, Item, ListRequest, Recommendations
 from storefront.serving.pipeline.rules import Effect, match_rules
 from storefront.serving.pipeline.scopes import Scope, scopes
@@ -52,7 +52,11 @@ def recommend(shopper: ShopperContext, request: ListRequest) -> Recommendations:
         source, scope = step
         selection.take(source.score(scope.candidates), source.engine, scope)
     picks = _projected(shopper, selection.finished()) if request.project else selection.finished()
-    items = _items(shopper, picks, Reasons(shopper, own if query is own else None))
+    state = shopper.state
+    reasons = Reasons(
+        state.catalogue.names, state.availability.visible, own if query is own else None
+    )
+    items = _items(shopper, picks, reasons)
     reached = _reached(shopper, where, items)
     return Recommendations(items, reached, from_store, time.perf_counter() - started)
 

@@ -14,12 +14,12 @@ from django.utils.functional import cached_property
 
 from recommender.arrays import NO_INTS, Ints, floats, ints, row
 from recommender.data.events import BASKET, NO_HISTORY, PURCHASE, RATING, VIEW, History
+from recommender.data.timeline import ages
 from recommender.query import Query
 from storefront.customers.bulk import stamp
 from storefront.serving import statements
 from storefront.serving.runtime.engines import LoadedSnapshot
 from storefront.serving.runtime.state import StoreState
-from storefront.serving.snapshots import ages
 from storefront.serving.statements import EventRow, ImpressionRow
 
 CONTEXT_PRODUCTS = 6

@@ -1,7 +1,6 @@
 """Reads a store from the database into a `Dataset`."""
 
 from collections import defaultdict
-from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -13,14 +12,15 @@ from recommender.arrays import Ints, ints, positions
 from recommender.data.catalogue import Catalogue, Demographics
 from recommender.data.clock import Clock
 from recommender.data.dataset import Dataset
-from recommender.data.events import RATING, Events
+from recommender.data.events import Events
+from recommender.data.timeline import in_trading_time
 from storefront.catalogue.models import Store
 from storefront.customers.bulk import read_rows
 from storefront.customers.models import Customer, Event
 from storefront.customers.models.activity import NOT_RETURNED
 from storefront.serving.runtime.catalogue import CatalogueIndex, read_catalogue
 from storefront.serving.runtime.text import NO_TEXT
-from storefront.serving.snapshots import Keys, ages
+from storefront.serving.snapshots import Keys
 from storefront.serving.statements import epoch_seconds
 
 BATCH = 50_000
@@ -48,21 +48,16 @@ def read_store(store: Store) -> tuple[Dataset, Keys]:
 
 def _read_events(store: Store, index: CatalogueIndex, customer_pks: Ints) -> tuple[Events, Clock]:
     table = _read_columns(store)
-    times, product = table["time"], index.indices_of(table["product"])
-    on_scale = (table["kind"] != RATING) | np.isfinite(table["value"])
-    usable = np.flatnonzero((product >= 0) & on_scale)
-    rows = usable[np.lexsort([table["pk"][usable], np.nan_to_num(times[usable], nan=-np.inf)])]
-    events = Events(
-        product[rows],
-        table["kind"][rows],
-        np.clip(table["value"][rows], *store.scale),
-        times[rows],  # until the clock is made, which a crawler's views must not set
-        positions(customer_pks, table["customer"][rows]),
-        table["order"][rows],
-        table["visit"][rows],
-    ).tidy()
-    clock = Clock.of(events.age)
-    return replace(events, age=ages(clock, events.age)), clock
+    log = Events(
+        index.indices_of(table["product"]),
+        table["kind"],
+        table["value"],
+        table["time"],
+        positions(customer_pks, table["customer"]),
+        table["order"],
+        table["visit"],
+    )
+    return in_trading_time(log[np.argsort(table["pk"])], store.scale)
 
 
 def _read_columns(store: Store) -> dict[str, Any]:

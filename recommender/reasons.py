@@ -1,9 +1,9 @@
 """Why a product is suggested, in a shopper's words. A reason never names another customer."""
 
+from recommender.arrays import Mask
 from recommender.data.events import BASKET, PURCHASE, RATING, VIEW
 from recommender.query import Query
 from recommender.scores import ReasonType
-from storefront.serving.pipeline.shopper import ShopperContext
 
 PLAIN = {
     ReasonType.POPULAR: "Popular with shoppers lately",
@@ -35,9 +35,8 @@ ACTIONS = {VIEW: "viewed", BASKET: "put in your basket", PURCHASE: "bought", RAT
 class Reasons:
     """Words the reasons of one list. Given their `query`, it says what the shopper did."""
 
-    def __init__(self, shopper: ShopperContext, query: Query | None) -> None:
-        self.names, self.visible = shopper.state.catalogue.names, shopper.state.availability.visible
-        self.query = query
+    def __init__(self, names: list[str], visible: Mask, query: Query | None) -> None:
+        self.names, self.visible, self.query = names, visible, query
         self._actions: dict[int, str] = {}
 
     def worded(self, product: int, reason_type: ReasonType, source_item: int) -> str:
