@@ -35,8 +35,8 @@ addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 // A product's own image may have gone. Its generated picture stands in.
 function standIn(image) {
-  const drawing = image.dataset?.drawing;
-  if (drawing && image.getAttribute("src") !== drawing) image.src = drawing;
+  const placeholder = image.dataset?.placeholder;
+  if (placeholder && image.getAttribute("src") !== placeholder) image.src = placeholder;
 }
 document.addEventListener("error", ({ target }) => standIn(target), true);
 for (const image of document.images) if (image.complete && !image.naturalWidth) standIn(image);
@@ -61,8 +61,8 @@ if (location.pathname === new URL(search.action).pathname) {
 }
 
 // "Behind the scenes" stays open from page to page.
-const scenes = byId("scenes");
-if (scenes) {
-  scenes.open = sessionStorage.getItem("scenes") === "true";
-  scenes.addEventListener("toggle", () => sessionStorage.setItem("scenes", scenes.open));
+const panel = byId("debug-panel");
+if (panel) {
+  panel.open = sessionStorage.getItem("debug-panel") === "true";
+  panel.addEventListener("toggle", () => sessionStorage.setItem("debug-panel", panel.open));
 }

@@ -71,7 +71,7 @@ def identify(store: Store, secret: str) -> Identity | None:
 
 
 @transaction.atomic
-def admit(store: Store, customer: Customer | None = None) -> tuple[str, int]:
+def create_session(store: Store, customer: Customer | None = None) -> tuple[str, int]:
     """A new visitor's secret and basket."""
     if customer and not customer.simulated:
         basket, _ = Basket.objects.get_or_create(store=store, customer=customer)
@@ -90,7 +90,7 @@ def admit(store: Store, customer: Customer | None = None) -> tuple[str, int]:
 
 
 @transaction.atomic
-def adopt(customer: Customer, visit_id: str, guest: Identity, basket_pk: int) -> bool:
+def merge_guest(customer: Customer, visit_id: str, guest: Identity, basket_pk: int) -> bool:
     """Gives the customer what they did as a guest. Says whether two baskets were merged."""
     orders = Order.objects.filter(store=customer.store_id, visit_id=visit_id, customer=None)
     orders.update(customer=customer)
@@ -99,7 +99,7 @@ def adopt(customer: Customer, visit_id: str, guest: Identity, basket_pk: int) ->
     return guest.basket_pk is not None and baskets.merge(guest.basket_pk, basket_pk)
 
 
-def dismiss(secret: str) -> None:
+def delete_session(secret: str) -> None:
     Visitor.objects.filter(key=digest(secret)).delete()
 
 

@@ -1,7 +1,7 @@
 """The categories that a shopper ticked in the taste quiz. A guest's are kept in a cookie."""
 
 from storefront.customers.models import Customer
-from storefront.shop.aisles import Aisle
+from storefront.shop.categories import CategoryNode
 from storefront.shop.visit import Visit
 
 MAX_INTERESTS = 40
@@ -13,26 +13,28 @@ def took_quiz(visit: Visit) -> bool:
     return bool(visit.cookie("interests"))
 
 
-def interests_of(visit: Visit) -> list[Aisle]:
+def interests_of(visit: Visit) -> list[CategoryNode]:
     who = visit.who
     if not who.personalised:
         return []
     if who.owner_pk:
         ticked = Customer.interests.through.objects.filter(customer=who.owner_pk).order_by("pk")
-        return aisles_named(visit, [str(pk) for pk in ticked.values_list("category", flat=True)])
-    return aisles_named(visit, visit.cookie("interests").split("."))
+        return categories_named(
+            visit, [str(pk) for pk in ticked.values_list("category", flat=True)]
+        )
+    return categories_named(visit, visit.cookie("interests").split("."))
 
 
-def keep_interests(visit: Visit, aisles: list[Aisle]) -> None:
-    pks = [aisle.pk for aisle in aisles]
+def keep_interests(visit: Visit, categories: list[CategoryNode]) -> None:
+    pks = [category.pk for category in categories]
     if customer := Customer.objects.filter(pk=visit.who.owner_pk or 0).first():
         customer.interests.set(pks)
         pks = []
     visit.remember("interests", ".".join(map(str, pks)) or NONE_TICKED)
 
 
-def aisles_named(visit: Visit, pks: list[str]) -> list[Aisle]:
+def categories_named(visit: Visit, pks: list[str]) -> list[CategoryNode]:
     """Those of this store among the primary keys, which come from the browser."""
-    by_pk = visit.front.aisles.by_pk
+    by_pk = visit.shop.categories.by_pk
     numbers = dict.fromkeys(int(pk) for pk in pks if pk.isdecimal() and len(pk) < 19)
     return [by_pk[pk] for pk in numbers if pk in by_pk][:MAX_INTERESTS]

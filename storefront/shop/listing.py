@@ -8,7 +8,7 @@ from django import forms
 from django.http import QueryDict
 
 from recommender.arrays import Ints
-from storefront.shop.front import Front
+from storefront.shop.context import ShopContext
 from storefront.shop.search import LONGEST_QUERY
 from storefront.shop.stars import rating_of
 
@@ -32,15 +32,15 @@ class ListingForm(PageForm):
         choices=[("", "Any rating"), (4, "4 stars and up"), (3, "3 stars and up")],
     )
 
-    def __init__(self, data: QueryDict, front: Front, searching: bool = False) -> None:
+    def __init__(self, data: QueryDict, shop: ShopContext, searching: bool = False) -> None:
         super().__init__(data)
-        self.front, self.searching = front, searching
-        self.rated = bool(front.stats.raters.any())
+        self.shop, self.searching = shop, searching
+        self.rated = bool(shop.stats.raters.any())
         orders = {
             "": "Best match" if searching else "Most popular",
             "rating": self.rated and "Best rated",
-            "price": front.priced and "Price, low to high",
-            "-price": front.priced and "Price, high to low",
+            "price": shop.priced and "Price, low to high",
+            "-price": shop.priced and "Price, high to low",
             "newest": "Newest",
             "name": "Name",
         }
@@ -55,32 +55,32 @@ class ListingForm(PageForm):
         """Filters and sorts. Products without a price come last, and fail a price filter."""
         chosen, price, stats = (
             self.cleaned_data,
-            self.front.state.availability.price,
-            self.front.stats,
+            self.shop.state.availability.price,
+            self.shop.stats,
         )
         if chosen["min_price"] is not None:
             products = products[price[products] >= np.float32(min(chosen["min_price"], 1e30))]
         if chosen["max_price"] is not None:
             products = products[price[products] <= np.float32(min(chosen["max_price"], 1e30))]
         if chosen["stars"]:
-            least = rating_of(chosen["stars"], self.front.state.store.scale)
+            least = rating_of(chosen["stars"], self.shop.state.store.scale)
             products = products[stats.average[products] >= least]
         return products[np.argsort(self._keys(products), kind="stable")]
 
     def _keys(self, products: Ints) -> Any:
-        front = self.front
+        shop = self.shop
         match self.cleaned_data["sort"]:
             case "price":
-                return front.state.availability.price[products]
+                return shop.state.availability.price[products]
             case "-price":
-                return -front.state.availability.price[products]
+                return -shop.state.availability.price[products]
             case "rating":
-                return -front.stats.standing[products]
+                return -shop.stats.standing[products]
             case "newest":
                 return -products
             case "name":
-                return front.name_ranks[products]
-        return np.arange(len(products)) if self.searching else -front.stats.popularity[products]
+                return shop.name_ranks[products]
+        return np.arange(len(products)) if self.searching else -shop.stats.popularity[products]
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ from recommender.arrays import Ints
 from storefront.campaigns.adverts import Advert
 from storefront.campaigns.page_server import PageServer, Strip
 from storefront.serving.pipeline.placements import PlacementCall
-from storefront.shop.aisles import last_name
 from storefront.shop.cards import Cards
-from storefront.shop.scenes import Scenes
+from storefront.shop.categories import last_name
+from storefront.shop.debug_panel import DebugPanel
+from storefront.shop.products import ShopProduct
 from storefront.shop.visit import Visit
-from storefront.shop.wares import Ware
 
 STRIP = (
     '<section class="strip" id="{0}" aria-labelledby="{0}-title" tabindex="-1"><header>'
@@ -32,27 +32,27 @@ class Page:
     """Draws what its server chooses."""
 
     def __init__(self, visit: Visit) -> None:
-        self.visit, self.state, self.front = visit, visit.state, visit.front
-        self.cards, self.scenes = Cards(visit), Scenes(visit, [])
+        self.visit, self.state, self.shop = visit, visit.state, visit.shop
+        self.cards, self.debug_panel = Cards(visit), DebugPanel(visit, [])
         self._anchors = Counter[str]()
 
     @cached_property
     def server(self) -> PageServer:
         return PageServer(self.visit.shopper, engine=self.visit.engine)
 
-    def show(self, products: Iterable[int]) -> list[Ware]:
+    def show(self, products: Iterable[int]) -> list[ShopProduct]:
         """Notes products outside strips. Returns those that the page lacked."""
-        return self.front.wares.get(self.server.show(map(int, products)))
+        return self.shop.products.get(self.server.show(map(int, products)))
 
-    def decorate(self, products: Ints, count: int) -> list[Ware]:
+    def decorate(self, products: Ints, count: int) -> list[ShopProduct]:
         """Shows the first of these that the page lacks, and that may be suggested."""
         allowed = self.server.suggestible(products)[: count + len(self.server.shown)].tolist()
         return self.show([each for each in allowed if each not in self.server.shown][:count])
 
-    def best_known(self, products: Ints, count: int) -> list[Ware]:
+    def best_known(self, products: Ints, count: int) -> list[ShopProduct]:
         allowed = self.server.suggestible(products)
         return self.decorate(
-            self.front.stats.best_known(allowed, count + len(self.server.shown)), count
+            self.shop.stats.best_known(allowed, count + len(self.server.shown)), count
         )
 
     def placement(self, call: PlacementCall, subject: str = "", more: str = "") -> SafeString:
@@ -70,7 +70,7 @@ class Page:
         title = _title(strip.placement.title, subject)
         self._anchors[name] += 1
         anchor = f"{name}-{self._anchors[name]}" if self._anchors[name] > 1 else name
-        self.scenes.lists.append((title, strip.recommendations))
+        self.debug_panel.lists.append((title, strip.recommendations))
         note = context_note(strip.recommendations.context, announce=not subject) or note
         link = more and format_html('<a href="{}">See all</a>', more)
         return format_html(STRIP, anchor, title, note, link, self.cards.strip(strip, anchor))
@@ -78,25 +78,25 @@ class Page:
     def advert(self, advert: Advert | None) -> dict[str, Any] | None:
         if advert is None:
             return None
-        wares = self.front.wares.get([] if advert.product is None else [advert.product])
-        picture = advert.image_url or "".join(ware.picture for ware in wares)
+        products = self.shop.products.get([] if advert.product is None else [advert.product])
+        picture = advert.image_url or "".join(product.picture for product in products)
         parts = "sponsor", "headline", "text", "url"
         return {part: getattr(advert, part) for part in parts} | {"picture": picture}
 
     def render(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
         visit = self.visit
-        frame = {
+        shared = {
             "visit": visit,
             "store": visit.store,
             "who": visit.who,
-            "urls": self.front.urls,
-            "front": self.front,
+            "urls": self.shop.urls,
+            "shop": self.shop,
             "csrf_token": visit.csrf_token,
             "hidden_fields": self.cards.hidden_fields,
             "messages": get_messages(visit.request),
             "page": self,
         }
-        return HttpResponse(render_to_string(f"shop/{template}", frame | context), status=status)
+        return HttpResponse(render_to_string(f"shop/{template}", shared | context), status=status)
 
 
 def context_note(levels: list[list[str]], announce: bool) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from recommender.arrays import NO_INTS, Ints, distinct, ints, positions, row, top
 from recommender.data.words import STOP_WORDS, WORD, Words, stem, words_in
-from storefront.shop.front import Front
+from storefront.shop.context import ShopContext
 
 LONGEST_QUERY = 100
 MAX_WORDS = 10
@@ -22,9 +22,9 @@ class Found:
     corrected: str  # what was searched for in place of the text, if a typo was mended
 
 
-def search(front: Front, text: str, completing: bool = False) -> Found:
+def search(shop: ShopContext, text: str, completing: bool = False) -> Found:
     """Products that match every word. `completing` says that the last one may be unfinished."""
-    catalogue, words = front.state.catalogue, front.state.words
+    catalogue, words = shop.state.catalogue, shop.state.words
     typed = WORD.findall(text.casefold())[:MAX_WORDS]
     meant, scores = [], []
     for at, word in enumerate(typed, 1):
@@ -43,7 +43,7 @@ def search(front: Front, text: str, completing: bool = False) -> Found:
         )
     if (by_id := catalogue.by_id.get(text.strip())) is not None:
         relevance[by_id] = np.inf
-    products = _ranked(front, relevance, phrase)
+    products = _ranked(shop, relevance, phrase)
     return Found(products, phrase if meant != typed and len(products) and by_id is None else "")
 
 
@@ -89,14 +89,14 @@ def _scores(words: Words, columns: Ints) -> np.ndarray:
     return scores
 
 
-def _ranked(front: Front, relevance: np.ndarray, phrase: str) -> Ints:
+def _ranked(shop: ShopContext, relevance: np.ndarray, phrase: str) -> Ints:
     """Favours a product of that very name, then a category, then names that hold the phrase."""
-    catalogue = front.state.catalogue
-    products = front.offered[relevance[front.offered] > 0]
-    merit = relevance[products] * np.log(10 + front.stats.popularity[products])
-    for aisle in front.aisles.stocked:
-        if aisle.name.casefold() in (phrase, f"{phrase}s"):
-            merit[np.isin(products, front.aisles.products(aisle))] *= 8
+    catalogue = shop.state.catalogue
+    products = shop.offered[relevance[shop.offered] > 0]
+    merit = relevance[products] * np.log(10 + shop.stats.popularity[products])
+    for category in shop.categories.non_empty:
+        if category.name.casefold() in (phrase, f"{phrase}s"):
+            merit[np.isin(products, shop.categories.products(category))] *= 8
     for at in top(merit, RERANKED).tolist():
         name = " ".join(WORD.findall(catalogue.names[products[at]].casefold()))
         merit[at] *= 1 + (f" {phrase}" in f" {name}") + 20 * (phrase == name)

@@ -15,11 +15,11 @@ from storefront.shop.views import (
 app_name = "shop"
 in_store = [
     path("", home.home, name="home"),
-    path("products/<path:product_id>/", product.product, name="product"),
+    path("products/<path:product_id>/", product.product_page, name="product"),
     path("pictures/<int:index>.svg", product.picture, name="picture"),
     path("browse/", browse.everything, name="browse"),
-    path("categories/", browse.categories, name="categories"),
-    path("categories/<int:pk>/", browse.category, name="category"),
+    path("categories/", browse.directory, name="categories"),
+    path("categories/<int:pk>/", browse.category_page, name="category"),
     path("search/", browse.results, name="search"),
     path("suggest/", browse.suggestions, name="suggest"),
     path("feedback/", feedback.feedback, name="feedback"),

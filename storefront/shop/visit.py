@@ -20,7 +20,7 @@ from storefront.customers.visitors import Identity
 from storefront.serving.pipeline.placements import KINDS, MAIL, with_cap
 from storefront.serving.pipeline.shopper import ShopperContext, load_context
 from storefront.serving.runtime.state import StoreState
-from storefront.shop.front import Front
+from storefront.shop.context import ShopContext
 
 SHOP_PLACEMENTS = [name for name in KINDS if name not in ("api", MAIL)]
 VISIT_PREFIX = "shop-"
@@ -33,7 +33,7 @@ class Visit:
 
     def __init__(self, request: HttpRequest, state: StoreState) -> None:
         self.request, self.state, self.store = request, state, state.store
-        self.front = Front(state)
+        self.shop = ShopContext(state)
         self._outgoing: dict[str, str] = {}
         if known := VISIT_COOKIE.fullmatch(self.cookie("visit")):
             self.id, self.last_viewed = known[1], int(known[2])
@@ -61,7 +61,7 @@ class Visit:
     def engine(self) -> str:
         """The engine that a visitor to a demo store has switched to, if any."""
         chosen = self.cookie("engine")
-        return chosen if chosen in self.front.engines else ""
+        return chosen if chosen in self.shop.engines else ""
 
     @property
     def basket_size(self) -> int:
@@ -71,7 +71,7 @@ class Visit:
     @property
     def sign_in_url(self) -> str:
         """It leads back to this page."""
-        urls, here = self.front.urls, self.request.get_full_path()
+        urls, here = self.shop.urls, self.request.get_full_path()
         if self.request.path in (urls["sign_in"], urls["sign_up"]):
             return urls["sign_in"]
         return f"{urls['sign_in']}?next={quote(here)}"
@@ -92,23 +92,23 @@ class Visit:
         """The basket's primary key. A guest's first basket makes them a visitor."""
         if self.who.basket_pk:
             return self.who.basket_pk
-        secret, basket_pk = visitors.admit(self.store)
+        secret, basket_pk = visitors.create_session(self.store)
         self.remember("visitor", secret)
         return basket_pk
 
     def sign_in(self, customer: Customer) -> bool:
         """Says whether a guest's basket was merged with the customer's."""
-        secret, basket_pk = visitors.admit(self.store, customer)
+        secret, basket_pk = visitors.create_session(self.store, customer)
         merged = False
         if self.who.customer_pk or customer.simulated:
             self.sign_out()  # what one person did never joins another's history
         else:
-            merged = visitors.adopt(customer, self.id, self.who, basket_pk)
+            merged = visitors.merge_guest(customer, self.id, self.who, basket_pk)
         self.remember("visitor", secret)
         return merged
 
     def sign_out(self) -> None:
-        visitors.dismiss(self.cookie("visitor"))
+        visitors.delete_session(self.cookie("visitor"))
         self.remember("visitor", "")
         self.remember("interests", "")
         self._restart()
@@ -130,7 +130,7 @@ class Visit:
                 self._cookie_name(name),
                 value,
                 max_age=lifetime if value else 0,
-                path=self.front.urls["home"],
+                path=self.shop.urls["home"],
                 secure=settings.HTTPS,
                 httponly=True,
                 samesite="Lax",

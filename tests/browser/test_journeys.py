@@ -111,7 +111,7 @@ def test_a_newcomer_takes_the_quiz_and_signs_up(page, store, interest):
     expect(page.locator("#for-you header")).to_contain_text(interest)
     sign_up(page, store, "newcomer@example.com")
     page.get_by_role("link", name="Account", exact=True).click()
-    expect(page.locator("#verdicts")).to_contain_text("★ 5")
+    expect(page.locator("#ratings")).to_contain_text("★ 5")
 
 
 @in_both_stores
@@ -208,7 +208,7 @@ def serious_violations(page, paths):
     found, axe = [], Axe()
     for path in paths:
         page.goto(path)
-        page.evaluate("document.querySelector('.scenes')?.setAttribute('open', '')")
+        page.evaluate("document.querySelector('.debug-panel')?.setAttribute('open', '')")
         if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
             found.append(f"{path} scrolls sideways")
         found += [

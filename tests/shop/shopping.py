@@ -32,9 +32,9 @@ class Tab(Client):
         pk = Category.objects.get(store=self.store, name=name).pk
         return self.open(f"categories/{pk}/", **query)
 
-    def press(self, deed, product_id, stars="", **fields):
+    def press(self, button, product_id, stars="", **fields):
         value = f"{product(self.store, product_id).pk}{stars and f':{stars}'}"
-        return self.send("feedback/", **{deed: value}, **fields)
+        return self.send("feedback/", **{button: value}, **fields)
 
     def add(self, product_id, quantity=1):
         return self.press("add", product_id, quantity=quantity, next=self.url("basket/"))
@@ -72,4 +72,4 @@ def cards(response, anchor=None):
 
 
 def basket(response):
-    return [(row["ware"].id, row["line"].quantity) for row in response.context["lines"]]
+    return [(row["product"].id, row["line"].quantity) for row in response.context["lines"]]

@@ -9,7 +9,7 @@ from storefront.customers.models import Customer, Event
 from storefront.customers.privacy import erase, export_customer
 from storefront.customers.recording import mark_changed
 from storefront.shop.accounts import EraseForm, ProfileForm, customer_with
-from storefront.shop.frame import SeeOther, action, shop_view, with_customer
+from storefront.shop.decorators import SeeOther, action, shop_view, with_customer
 from storefront.shop.interests import interests_of
 from storefront.shop.page import Page
 from storefront.shop.stars import stars_of
@@ -25,14 +25,14 @@ def account(visit: Visit, customer: Customer) -> HttpResponse:
     if form.is_valid():
         form.save()
         messages.success(visit.request, "Your details are saved.")
-        return SeeOther(visit.front.urls["account"])
+        return SeeOther(visit.shop.urls["account"])
     events = customer.event_set.all()
     return Page(visit).render(
         "account.html",
         customer=customer,
         form=form,
         interests=interests_of(visit),
-        verdicts=_verdicts(visit, customer),
+        ratings=_ratings(visit, customer),
         views=events.filter(kind=Event.Kind.VIEW).count(),
         purchases=events.filter(kind=Event.Kind.PURCHASE).count(),
         orders=[] if customer.simulated else customer.order_set.order_by("-pk")[:MAX_LISTED],
@@ -47,7 +47,7 @@ def forget_views(visit: Visit, customer: Customer) -> HttpResponse:
         mark_changed([customer.pk])
     visit.last_viewed = 0
     messages.success(visit.request, "We have forgotten what you looked at.")
-    return SeeOther(visit.front.urls["account"])
+    return SeeOther(visit.shop.urls["account"])
 
 
 @shop_view
@@ -73,7 +73,7 @@ def erase_account(visit: Visit, customer: Customer) -> HttpResponse:
             erase(customer)
             visit.sign_out()
             messages.success(visit.request, "Your account and its history are erased.")
-            return SeeOther(visit.front.urls["home"])
+            return SeeOther(visit.shop.urls["home"])
         form.add_error("password", "That is not your password.")
     return Page(visit).render("erase.html", form=form)
 
@@ -83,7 +83,7 @@ def privacy(visit: Visit) -> HttpResponse:
     return Page(visit).render("privacy.html")
 
 
-def _verdicts(visit: Visit, customer: Customer) -> list[dict[str, object]]:
+def _ratings(visit: Visit, customer: Customer) -> list[dict[str, object]]:
     """Their latest word on each product, newest first. A dislike has no stars."""
     said = customer.event_set.filter(kind__gte=Event.Kind.RATING).order_by("-pk")
     latest = dict[int, float | None]()
@@ -91,5 +91,5 @@ def _verdicts(visit: Visit, customer: Customer) -> list[dict[str, object]]:
         latest.setdefault(product_pk, value)
     scale = visit.store.scale
     stars = {pk: f"{stars_of(v, scale):.2g}" for pk, v in latest.items() if v is not None}
-    wares = visit.front.wares.by_pk(list(latest)[:MAX_LISTED])
-    return [{"ware": ware, "stars": stars.get(ware.pk)} for ware in wares]
+    products = visit.shop.products.by_pk(list(latest)[:MAX_LISTED])
+    return [{"product": product, "stars": stars.get(product.pk)} for product in products]

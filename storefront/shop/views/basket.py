@@ -16,7 +16,7 @@ from storefront.customers import baskets
 from storefront.customers.checkout import line_for, place_order, total_of
 from storefront.customers.models import Order, OrderLine
 from storefront.serving.pipeline.placements import PlacementCall
-from storefront.shop.frame import SeeOther, shop_view
+from storefront.shop.decorators import SeeOther, shop_view
 from storefront.shop.money import money
 from storefront.shop.page import Page
 from storefront.shop.visit import Visit
@@ -53,7 +53,7 @@ def checkout(visit: Visit) -> HttpResponse:
     page = Page(visit)
     summary = _summary(page, _basket_lines(visit))
     if not summary["lines"] or summary["blocked"]:
-        return SeeOther(visit.front.urls["basket"])
+        return SeeOther(visit.shop.urls["basket"])
     return page.render("checkout.html", **summary)
 
 
@@ -75,7 +75,7 @@ def _change_line(visit: Visit) -> HttpResponse:
         baskets.change(visit.who.basket_pk or 0, product_pk, quantity)
     except ValidationError as error:
         messages.warning(visit.request, " ".join(error.messages))
-    return SeeOther(visit.front.urls["basket"])
+    return SeeOther(visit.shop.urls["basket"])
 
 
 def _order(visit: Visit) -> HttpResponse:
@@ -88,7 +88,7 @@ def _order(visit: Visit) -> HttpResponse:
         )
     except ValidationError as error:
         messages.warning(visit.request, " ".join(error.messages))
-        return SeeOther(visit.front.urls["basket"])
+        return SeeOther(visit.shop.urls["basket"])
     return SeeOther(reverse("shop:order", args=[visit.store.slug, order.number]))
 
 
@@ -102,11 +102,11 @@ def _basket_lines(visit: Visit) -> list[OrderLine]:
 def _summary(page: Page, lines: list[OrderLine]) -> dict[str, Any]:
     currency = page.visit.store.currency
     pks = [line.product_id for line in lines if line.product_id]
-    wares = {ware.pk: ware for ware in page.show(page.state.catalogue.find_pks(pks))}
+    products = {product.pk: product for product in page.show(page.state.catalogue.find_pks(pks))}
     rows = [
         {
             "line": line,
-            "ware": wares.get(line.product_id or 0),
+            "product": products.get(line.product_id or 0),
             "price": money(line.price, currency),
             "amount": money(total_of([line]), currency) if line.price is not None else "",
             "problem": "" if line.pk else _problem(page, line),

@@ -9,8 +9,8 @@ from django.utils.safestring import SafeString
 from recommender.arrays import NO_INTS, Ints
 from storefront.campaigns import layouts
 from storefront.serving.pipeline.placements import PlacementCall
-from storefront.shop.frame import SeeOther, shop_view, state_or_404
-from storefront.shop.front import Front
+from storefront.shop.context import ShopContext
+from storefront.shop.decorators import SeeOther, shop_view, state_or_404
 from storefront.shop.listing import ListingForm, PageForm, Pager
 from storefront.shop.page import Page
 from storefront.shop.search import LONGEST_QUERY, search
@@ -25,34 +25,34 @@ SUGGESTED_CATEGORIES = 3
 
 @shop_view
 def everything(visit: Visit) -> HttpResponse:
-    page, form = Page(visit), ListingForm(visit.request.GET, visit.front)
-    listing = _listing(page, form, visit.front.offered)
-    chips = visit.front.aisles.departments[:MAX_CHIPS]
+    page, form = Page(visit), ListingForm(visit.request.GET, visit.shop)
+    listing = _listing(page, form, visit.shop.offered)
+    chips = visit.shop.categories.departments[:MAX_CHIPS]
     return page.render("listing.html", title="All products", chips=chips, **listing)
 
 
 @shop_view
-def category(visit: Visit, pk: int) -> HttpResponse:
+def category_page(visit: Visit, pk: int) -> HttpResponse:
     """A large category opens with its top picks. A small one has them last, from further afield."""
-    aisles = visit.front.aisles
-    if (aisle := aisles.by_pk.get(pk)) is None:
+    categories = visit.shop.categories
+    if (category := categories.by_pk.get(pk)) is None:
         raise Http404
-    page, form = Page(visit), ListingForm(visit.request.GET, visit.front)
-    untouched, large = form.is_valid() and not form.narrowed, aisle.size > FITS_AT_A_GLANCE
+    page, form = Page(visit), ListingForm(visit.request.GET, visit.shop)
+    untouched, large = form.is_valid() and not form.narrowed, category.size > FITS_AT_A_GLANCE
     advert, picks = None, SafeString()
     if untouched and large:
         advert, (strip,) = layouts.category(page.server, pk)
-        picks = page.strip(strip, aisle.name)
-    listing = _listing(page, form, aisles.products(aisle))
+        picks = page.strip(strip, category.name)
+    listing = _listing(page, form, categories.products(category))
     if untouched and not large:
         advert = page.server.advert("category", categories=[pk])
         listing["after"] = page.placement(PlacementCall("for-you", categories=[pk]))
     return page.render(
         "listing.html",
-        title=aisle.name,
-        trail=aisles.trail(aisle)[:-1],
-        chips=aisle.children[:MAX_CHIPS],
-        more_chips=len(aisle.children) > MAX_CHIPS and aisle.path,
+        title=category.name,
+        trail=categories.trail(category)[:-1],
+        chips=category.children[:MAX_CHIPS],
+        more_chips=len(category.children) > MAX_CHIPS and category.path,
         picks=picks,
         advert=page.advert(advert),
         **listing,
@@ -61,11 +61,11 @@ def category(visit: Visit, pk: int) -> HttpResponse:
 
 @shop_view
 def results(visit: Visit) -> HttpResponse:
-    page, form = Page(visit), ListingForm(visit.request.GET, visit.front, searching=True)
+    page, form = Page(visit), ListingForm(visit.request.GET, visit.shop, searching=True)
     text = form.cleaned_data["q"] if form.is_valid() else ""
     if form.is_valid() and not text:
-        return SeeOther(visit.front.urls["browse"])
-    found = search(visit.front, text) if text else None
+        return SeeOther(visit.shop.urls["browse"])
+    found = search(visit.shop, text) if text else None
     listing = _listing(page, form, found.products if found else NO_INTS)
     if found and not len(found.products):
         keywords = text if len(visit.state.words.known(text)) else ""
@@ -78,38 +78,44 @@ def results(visit: Visit) -> HttpResponse:
 
 def suggestions(request: HttpRequest, store: str) -> HttpResponse:
     """The same for every shopper, so it needs no visit."""
-    front = Front(state_or_404(store))
+    shop = ShopContext(state_or_404(store))
     text = request.GET.get("q", "").strip()[:LONGEST_QUERY]
     if len(text) < 2:
         return HttpResponse()
-    found = search(front, text, completing=True)
+    found = search(shop, text, completing=True)
     wanted = (found.corrected or text).casefold()
-    aisles = [
-        aisle for aisle in front.aisles.stocked if f" {wanted}" in f" {aisle.name.casefold()}"
+    categories = [
+        category
+        for category in shop.categories.non_empty
+        if f" {wanted}" in f" {category.name.casefold()}"
     ]
     context = {
-        "urls": front.urls,
+        "urls": shop.urls,
         "query": text,
         "total": len(found.products),
-        "aisles": aisles[:SUGGESTED_CATEGORIES],
-        "wares": front.wares.get(found.products[:SUGGESTED_PRODUCTS]),
+        "categories": categories[:SUGGESTED_CATEGORIES],
+        "products": shop.products.get(found.products[:SUGGESTED_PRODUCTS]),
     }
     return HttpResponse(render_to_string("shop/suggestions.html", context))
 
 
 @shop_view
-def categories(visit: Visit) -> HttpResponse:
-    aisles, form = visit.front.aisles, PageForm(visit.request.GET)
+def directory(visit: Visit) -> HttpResponse:
+    categories, form = visit.shop.categories, PageForm(visit.request.GET)
     if not form.is_valid():
         return Page(visit).render("categories.html", 400, form=form)
     wanted = form.cleaned_data["q"].casefold()
     listed = (
-        [a for a in aisles.stocked if wanted in a.path.casefold()] if wanted else aisles.departments
+        [a for a in categories.non_empty if wanted in a.path.casefold()]
+        if wanted
+        else categories.departments
     )
     pager = Pager(
         visit.request.GET, len(listed), form.cleaned_data["page"] or 1, CATEGORIES_PER_PAGE
     )
-    return Page(visit).render("categories.html", form=form, aisles=listed[pager.rows], pager=pager)
+    return Page(visit).render(
+        "categories.html", form=form, categories=listed[pager.rows], pager=pager
+    )
 
 
 def _listing(page: Page, form: ListingForm, products: Ints) -> dict[str, Any]:
@@ -117,5 +123,5 @@ def _listing(page: Page, form: ListingForm, products: Ints) -> dict[str, Any]:
         return {"form": form, "status": 400}
     products = form.arrange(products)
     pager = Pager(page.visit.request.GET, len(products), form.cleaned_data["page"] or 1)
-    wares = page.show(products[pager.rows])
-    return {"form": form, "pager": pager, "grid": page.cards.grid(wares)}
+    shown = page.show(products[pager.rows])
+    return {"form": form, "pager": pager, "grid": page.cards.grid(shown)}

@@ -4,10 +4,10 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 
 from storefront.customers.models import Customer, Event
-from storefront.shop.frame import SeeOther, action, go_back, shop_view
+from storefront.shop.decorators import SeeOther, action, go_back, shop_view
 from storefront.shop.page import Page
+from storefront.shop.products import ShopProduct
 from storefront.shop.visit import Visit
-from storefront.shop.wares import Ware
 
 MAX_PERSONAS = 24
 PURCHASES_SHOWN = 4
@@ -29,14 +29,14 @@ def shop_as(visit: Visit) -> HttpResponse:
         reason = "You can shop only as one of a demo store’s simulated shoppers."
         return Page(visit).render("refused.html", 403, reason=reason)
     visit.sign_in(customer)
-    return SeeOther(visit.front.urls["home"])
+    return SeeOther(visit.shop.urls["home"])
 
 
 @action
 def switch_engine(visit: Visit) -> HttpResponse:
     """A blank name returns to the store's own choice for each placement."""
     name = visit.request.POST.get("engine", "")
-    if name and name not in visit.front.engines:
+    if name and name not in visit.shop.engines:
         reason = "That engine cannot be chosen in this store."
         return Page(visit).render("refused.html", 400, reason=reason)
     visit.remember("engine", name)
@@ -44,8 +44,10 @@ def switch_engine(visit: Visit) -> HttpResponse:
     return go_back(visit)
 
 
-def _described(visit: Visit, persona: Customer) -> tuple[Customer, list[Ware]]:
+def _described(visit: Visit, persona: Customer) -> tuple[Customer, list[ShopProduct]]:
     bought = persona.event_set.filter(kind=Event.Kind.PURCHASE).order_by("-timestamp")
     pks = bought.values_list("product", flat=True)[: 5 * PURCHASES_SHOWN]
-    wares = [ware for ware in visit.front.wares.by_pk(dict.fromkeys(pks)) if ware.active]
-    return persona, wares[:PURCHASES_SHOWN]
+    products = [
+        product for product in visit.shop.products.by_pk(dict.fromkeys(pks)) if product.active
+    ]
+    return persona, products[:PURCHASES_SHOWN]

@@ -11,68 +11,70 @@ from django.http import HttpResponse
 from storefront.customers import baskets
 from storefront.customers.models import Event
 from storefront.customers.recording import mark_changed
-from storefront.shop.frame import action, go_back
+from storefront.shop.decorators import action, go_back
 from storefront.shop.page import Page
+from storefront.shop.products import ShopProduct
 from storefront.shop.stars import STARS, rating_of
 from storefront.shop.views.basket import read_quantity
 from storefront.shop.views.product import note_click
 from storefront.shop.visit import Visit
-from storefront.shop.wares import Ware
 
 PRODUCT_AND_STARS = re.compile("([0-9]{1,18})(?::([0-9]))?")
 
 
 @action
 def feedback(visit: Visit) -> HttpResponse:
-    """The pressed button's name is the deed, and its value is the product."""
+    """The pressed button's name is the button, and its value is the product."""
     request = visit.request
-    deed = next((name for name in DEEDS if name in request.POST), "")
-    sent = PRODUCT_AND_STARS.fullmatch(request.POST.get(deed, ""))
-    if not deed or not sent or (deed == "rate" and int(sent[2] or 0) not in STARS):
+    button = next((name for name in BUTTONS if name in request.POST), "")
+    sent = PRODUCT_AND_STARS.fullmatch(request.POST.get(button, ""))
+    if not button or not sent or (button == "rate" and int(sent[2] or 0) not in STARS):
         reason = "Name a product and, for a rating, from 1 to 5 stars."
         return Page(visit).render("refused.html", 400, reason=reason)
     try:
-        wares = [ware for ware in visit.front.wares.by_pk([int(sent[1])]) if ware.active]
-        if not wares:
+        products = [
+            product for product in visit.shop.products.by_pk([int(sent[1])]) if product.active
+        ]
+        if not products:
             raise ValidationError("Sorry, that product is no longer available.")
-        if deed in ("rate", "dislike") and not visit.who.personalised:
+        if button in ("rate", "dislike") and not visit.who.personalised:
             raise ValidationError("Personalisation is off, so that was not saved.")
-        messages.success(request, DEEDS[deed](visit, wares[0], int(sent[2] or 0)))
+        messages.success(request, BUTTONS[button](visit, products[0], int(sent[2] or 0)))
     except ValidationError as error:
         messages.warning(request, " ".join(error.messages))
     return go_back(visit)
 
 
-def _rate(visit: Visit, ware: Ware, stars: int) -> str:
-    visit.record(Event.Kind.RATING, ware.pk, value=rating_of(stars, visit.store.scale))
-    return f"You gave {stars} star{'s' * (stars > 1)} to {ware.name}."
+def _rate(visit: Visit, product: ShopProduct, stars: int) -> str:
+    visit.record(Event.Kind.RATING, product.pk, value=rating_of(stars, visit.store.scale))
+    return f"You gave {stars} star{'s' * (stars > 1)} to {product.name}."
 
 
-def _dislike(visit: Visit, ware: Ware, _: int) -> str:
-    visit.record(Event.Kind.DISLIKE, ware.pk)
-    return f"We won’t suggest {ware.name} again."
+def _dislike(visit: Visit, product: ShopProduct, _: int) -> str:
+    visit.record(Event.Kind.DISLIKE, product.pk)
+    return f"We won’t suggest {product.name} again."
 
 
 @transaction.atomic
-def _forget(visit: Visit, ware: Ware, _: int) -> str:
+def _forget(visit: Visit, product: ShopProduct, _: int) -> str:
     owner = visit.who.owner_pk
     own = {"customer": owner} if owner else {"visit_id": visit.id, "visit_id__gt": ""}
-    verdicts = Event.objects.filter(store=visit.store, kind__gte=Event.Kind.RATING, **own)
-    if not verdicts.filter(product=ware.pk).delete()[0] and visit.who.simulated:
+    ratings = Event.objects.filter(store=visit.store, kind__gte=Event.Kind.RATING, **own)
+    if not ratings.filter(product=product.pk).delete()[0] and visit.who.simulated:
         raise ValidationError("That is part of this simulated shopper’s history, so it stays.")
     mark_changed([owner])
-    return f"We have forgotten what you said about {ware.name}."
+    return f"We have forgotten what you said about {product.name}."
 
 
-def _add(visit: Visit, ware: Ware, _: int) -> str:
+def _add(visit: Visit, product: ShopProduct, _: int) -> str:
     quantity = read_quantity(visit.request.POST.get("quantity", "1"), least=1)
-    baskets.add(visit.basket(), ware.pk, quantity)
-    visit.record(Event.Kind.BASKET, ware.pk, quantity=quantity)
-    note_click(visit, visit.request.POST.get("from", ""), ware)
-    return f"{ware.name} is in your basket."
+    baskets.add(visit.basket(), product.pk, quantity)
+    visit.record(Event.Kind.BASKET, product.pk, quantity=quantity)
+    note_click(visit, visit.request.POST.get("from", ""), product)
+    return f"{product.name} is in your basket."
 
 
-DEEDS: dict[str, Callable[[Visit, Ware, int], str]] = {
+BUTTONS: dict[str, Callable[[Visit, ShopProduct, int], str]] = {
     "rate": _rate,
     "dislike": _dislike,
     "forget": _forget,

@@ -7,8 +7,8 @@ from storefront.campaigns import layouts
 from storefront.catalogue.models import Store
 from storefront.serving.pipeline.placements import PlacementCall
 from storefront.serving.runtime.state import store_state
-from storefront.shop.frame import shop_view
-from storefront.shop.front import Front
+from storefront.shop.context import ShopContext
+from storefront.shop.decorators import shop_view
 from storefront.shop.interests import interests_of, took_quiz
 from storefront.shop.page import Page
 from storefront.shop.visit import Visit
@@ -21,12 +21,12 @@ BEST_SELLERS = 12
 
 def landing(request: HttpRequest) -> HttpResponse:
     slugs = Store.objects.order_by("-is_demo", "-slug").values_list("slug", flat=True)
-    fronts = [Front(store_state(slug, in_use=False)) for slug in slugs]
+    shops = [ShopContext(store_state(slug, in_use=False)) for slug in slugs]
     windows = [
-        {"front": f, "store": f.state.store, "wares": f.wares.get(f.window[:HERO_PICTURES])}
-        for f in fronts
+        {"shop": f, "store": f.state.store, "products": f.products.get(f.showcase[:HERO_PICTURES])}
+        for f in shops
     ]
-    by_theme, first = {front.theme: front for front in fronts}, next(iter(fronts), None)
+    by_theme, first = {shop.theme: shop for shop in shops}, next(iter(shops), None)
     media, computers = by_theme.get("media"), by_theme.get("computers")
     context = {
         "windows": windows,
@@ -40,20 +40,20 @@ def landing(request: HttpRequest) -> HttpResponse:
 
 @shop_view
 def home(visit: Visit) -> HttpResponse:
-    page, aisles = Page(visit), visit.front.aisles
+    page, categories = Page(visit), visit.shop.categories
     interests = interests_of(visit)
     newcomer = layouts.is_newcomer(page.server) and not interests
-    advert, (first, *others) = layouts.home(page.server, [aisle.pk for aisle in interests])
+    advert, (first, *others) = layouts.home(page.server, [category.pk for category in interests])
     note = "Popular right now. It changes as soon as you start looking around."
     opening = page.strip(first, note=note * (newcomer and visit.who.personalised))
     strips = [page.strip(strip) for strip in others]
-    for aisle in (interests or list(visit.front.flagships))[:DEPARTMENT_STRIPS]:
-        call = PlacementCall("category", categories=[aisle.pk])
-        strips.append(page.placement(call, aisle.name, aisle.url))
-    best = [] if aisles.departments else page.best_known(visit.front.offered, BEST_SELLERS)
+    for category in (interests or list(visit.shop.top_earners))[:DEPARTMENT_STRIPS]:
+        call = PlacementCall("category", categories=[category.pk])
+        strips.append(page.placement(call, category.name, category.url))
+    best = [] if categories.departments else page.best_known(visit.shop.offered, BEST_SELLERS)
     return page.render(
         "home.html",
-        hero=page.decorate(visit.front.window, HERO_PICTURES),
+        hero=page.decorate(visit.shop.showcase, HERO_PICTURES),
         first=opening,
         strips=strips,
         advert=page.advert(advert),
@@ -61,7 +61,7 @@ def home(visit: Visit) -> HttpResponse:
         newcomer=newcomer,
         offer_quiz=visit.who.personalised and not took_quiz(visit),
         departments=[
-            (aisle, page.best_known(aisles.products(aisle), 1))
-            for aisle in aisles.departments[:DEPARTMENT_TILES]
+            (category, page.best_known(categories.products(category), 1))
+            for category in categories.departments[:DEPARTMENT_TILES]
         ],
     )

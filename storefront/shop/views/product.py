@@ -6,66 +6,68 @@ from django.forms.utils import pretty_name
 from django.http import Http404, HttpRequest, HttpResponse
 
 from storefront.campaigns import layouts
+from storefront.placeholders import picture_svg
 from storefront.serving.pipeline.impressions import log_click
-from storefront.shop.frame import shop_view, state_or_404
-from storefront.shop.front import Front
+from storefront.shop.context import ShopContext
+from storefront.shop.debug_panel import definitions
+from storefront.shop.decorators import shop_view, state_or_404
 from storefront.shop.page import Page
-from storefront.shop.pictures import picture_svg
-from storefront.shop.scenes import definitions
+from storefront.shop.products import ShopProduct
 from storefront.shop.visit import Visit
-from storefront.shop.wares import Ware
 
 SHOWN_KEY = re.compile("[0-9a-f]{23}")
 MAX_DETAILS = 24
 
 
-def on_show(wares: list[Ware]) -> Ware:
+def visible_or_404(products: list[ShopProduct]) -> ShopProduct:
     """A sold-out product keeps its page. A hidden one has none."""
-    if not wares or not wares[0].active:
+    if not products or not products[0].active:
         raise Http404
-    return wares[0]
+    return products[0]
 
 
-def note_click(visit: Visit, shown_key: str, ware: Ware) -> None:
+def note_click(visit: Visit, shown_key: str, product: ShopProduct) -> None:
     if SHOWN_KEY.fullmatch(shown_key):
-        log_click(visit.store.pk, shown_key, ware.pk)
+        log_click(visit.store.pk, shown_key, product.pk)
 
 
 @shop_view
-def product(visit: Visit, product_id: str) -> HttpResponse:
-    front = visit.front
-    ware = on_show(front.wares.get(visit.state.catalogue.find_ids([product_id])))
+def product_page(visit: Visit, product_id: str) -> HttpResponse:
+    shop = visit.shop
+    product = visible_or_404(shop.products.get(visit.state.catalogue.find_ids([product_id])))
     if visit.request.method == "GET" and "HX-Request" not in visit.request.headers:
-        visit.record_view(ware.pk)
-        note_click(visit, visit.request.GET.get("from", ""), ware)
+        visit.record_view(product.pk)
+        note_click(visit, visit.request.GET.get("from", ""), product)
     page = Page(visit)
-    advert, strips = layouts.product(page.server, ware.index)
-    raters = int(front.stats.raters[ware.index])
+    advert, strips = layouts.product(page.server, product.index)
+    raters = int(shop.stats.raters[product.index])
     return page.render(
         "product.html",
-        ware=ware,
+        product=product,
         strips=[page.strip(strip) for strip in strips],
         advert=page.advert(advert),
-        trail=front.aisles.trail(ware.aisles[0]) if ware.aisles else [],
-        offered=bool(visit.state.availability.offered[ware.index]),
-        in_basket=visit.who.quantities.get(ware.pk),
-        average=page.cards.average(ware),
+        trail=shop.categories.trail(product.categories[0]) if product.categories else [],
+        offered=bool(visit.state.availability.offered[product.index]),
+        in_basket=visit.who.quantities.get(product.pk),
+        average=page.cards.average(product),
         raters=f"{raters:,} rating{'s' * (raters > 1)}",
-        verdict=page.cards.verdict(ware) if visit.who.personalised else "",
-        details=definitions(_details(ware)[:MAX_DETAILS]),
+        feedback=page.cards.feedback(product) if visit.who.personalised else "",
+        details=definitions(_details(product)[:MAX_DETAILS]),
     )
 
 
-def _details(ware: Ware) -> list[tuple[str, str]]:
-    stated = [(name, str(value)) for name, value in ware.attributes.items() if value is not None]
-    return [(pretty_name(name), text) for name, text in stated if text not in ("", ware.byline)]
+def _details(product: ShopProduct) -> list[tuple[str, str]]:
+    stated = [(name, str(value)) for name, value in product.attributes.items() if value is not None]
+    return [(pretty_name(name), text) for name, text in stated if text not in ("", product.byline)]
 
 
 def picture(request: HttpRequest, store: str, index: int) -> HttpResponse:
     """Its URL changes with whatever it is drawn from, so it may be cached for good."""
     state = state_or_404(store)
-    ware = on_show(Front(state).wares.get([index] if index < len(state.catalogue) else []))
-    paths = [aisle.path for aisle in ware.aisles]
+    product = visible_or_404(
+        ShopContext(state).products.get([index] if index < len(state.catalogue) else [])
+    )
+    paths = [category.path for category in product.categories]
     caching = "public, max-age=31536000, immutable" if "v" in request.GET else "public, max-age=600"
-    svg = picture_svg(ware.id, ware.name, paths, ware.attributes)
+    svg = picture_svg(product.id, product.name, paths, product.attributes)
     return HttpResponse(svg, "image/svg+xml", headers={"Cache-Control": caching})

@@ -8,7 +8,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from storefront.customers.models import Customer
 from storefront.shop.accounts import SignInForm, SignUpForm
-from storefront.shop.frame import SeeOther, action, leave_for, next_url, shop_view
+from storefront.shop.decorators import SeeOther, action, leave_for, next_url, shop_view
 from storefront.shop.interests import interests_of
 from storefront.shop.page import Page
 from storefront.shop.visit import Visit
@@ -36,12 +36,12 @@ def sign_up(visit: Visit) -> HttpResponse:
 def sign_out(visit: Visit) -> HttpResponse:
     visit.sign_out()
     messages.success(visit.request, "You are a new guest again.")
-    return leave_for(visit, visit.front.urls["home"])
+    return leave_for(visit, visit.shop.urls["home"])
 
 
 def _welcome(visit: Visit, customer: Customer, greeting: str) -> HttpResponse:
     if not visit.who.customer_pk:
-        customer.interests.add(*(aisle.pk for aisle in interests_of(visit)))
+        customer.interests.add(*(category.pk for category in interests_of(visit)))
     if visit.sign_in(customer):
         greeting += " We merged this basket with the one that you had saved."
     # Resets the count of failed attempts, and ends any password reset under way.

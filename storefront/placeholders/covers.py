@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from random import Random
 
-from storefront.shop.pictures.genres import Look
-from storefront.shop.pictures.lettering import CREDIT, POSTER, letter
-from storefront.shop.pictures.palettes import BLACK, PAPER, WHITE
-from storefront.shop.pictures.svg import circle, group, line, rect, shape, window
+from storefront.placeholders.genres import Look
+from storefront.placeholders.lettering import CREDIT, POSTER, letter
+from storefront.placeholders.palettes import BLACK, PAPER, WHITE
+from storefront.placeholders.svg import circle, group, line, rect, shape, window
 
 CASE = "#23252e"
 

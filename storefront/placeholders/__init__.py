@@ -1,13 +1,13 @@
-"""Generated product pictures."""
+"""Placeholder pictures: an SVG for each product that has no image of its own."""
 
 import re
 from collections.abc import Mapping
 from random import Random
 from typing import Any
 
-from storefront.shop.pictures import covers, drawings
-from storefront.shop.pictures.genres import genre_of
-from storefront.shop.pictures.svg import plain, tag
+from storefront.placeholders import covers, drawings
+from storefront.placeholders.genres import genre_of
+from storefront.placeholders.svg import plain, tag
 
 LONGEST_NAME = 200
 COVERS = {  # by the whole name of any category on a path

@@ -10,13 +10,13 @@ from storefront.shop.visit import Visit
 
 
 @dataclass(frozen=True)
-class Scenes:
+class DebugPanel:
     visit: Visit
     lists: list[tuple[str, Recommendations]]  # each with its title
 
     def engine_options(self) -> SafeString:
         options = ['<option value="">The store’s own choice</option>']
-        for name in self.visit.front.engines:
+        for name in self.visit.shop.engines:
             options.append(f"<option{' selected' * (name == self.visit.engine)}>{name}</option>")
         return mark_safe("".join(options))
 

@@ -75,7 +75,7 @@ def with_customer(view: CustomerView) -> ShopView:
     def signed_in(visit: Visit) -> HttpResponse:
         customer = Customer.objects.filter(pk=visit.who.customer_pk or 0).first()
         if customer is None:
-            return to_sign_in(visit, visit.front.urls["account"])
+            return to_sign_in(visit, visit.shop.urls["account"])
         if customer.simulated and visit.request.method == "POST":
             reason = "Visitors share this simulated shopper, so nobody can change or erase them."
             return Page(visit).render("refused.html", 403, reason=reason)
@@ -86,7 +86,7 @@ def with_customer(view: CustomerView) -> ShopView:
 
 def next_url(visit: Visit) -> str:
     """The page that the request asks to go on to, if it is one of this store's."""
-    request, home = visit.request, visit.front.urls["home"]
+    request, home = visit.request, visit.shop.urls["home"]
     wanted = request.POST.get("next") or request.GET.get("next", "")
     return (
         wanted if wanted.startswith(home) and wanted.isprintable() and len(wanted) < 2000 else home
@@ -105,7 +105,7 @@ def leave_for(visit: Visit, url: str) -> HttpResponse:
 
 
 def to_sign_in(visit: Visit, then: str) -> HttpResponse:
-    return leave_for(visit, f"{visit.front.urls['sign_in']}?{urlencode({'next': then})}")
+    return leave_for(visit, f"{visit.shop.urls['sign_in']}?{urlencode({'next': then})}")
 
 
 def _stale_page(visit: Visit) -> HttpResponse | None:

@@ -3,9 +3,9 @@
 from itertools import cycle
 from random import Random
 
-from storefront.shop.pictures.palettes import Palette
-from storefront.shop.pictures.patterns import Art
-from storefront.shop.pictures.svg import circle, group, line, rect, shape
+from storefront.placeholders.palettes import Palette
+from storefront.placeholders.patterns import Art
+from storefront.placeholders.svg import circle, group, line, rect, shape
 
 
 def stars(colours: Palette, rng: Random) -> Art:

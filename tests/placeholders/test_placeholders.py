@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storefront.demo.script import STORES, fixture
-from storefront.shop.pictures import drawings, picture_svg
+from storefront.placeholders import drawings, picture_svg
 
 SVG = "{http://www.w3.org/2000/svg}"
 HARMLESS = {SVG + name for name in "svg g rect circle ellipse path text pattern".split()}

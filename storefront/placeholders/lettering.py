@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from storefront.shop.pictures.svg import group, plain, text
+from storefront.placeholders.svg import group, plain, text
 
 SANS_FAMILY = "Inter,'Helvetica Neue',Arial,'Liberation Sans',sans-serif"
 SERIF_FAMILY = "Georgia,'Times New Roman','Liberation Serif',serif"

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from storefront.shop.pictures import palettes, patterns, scenes
-from storefront.shop.pictures.lettering import AIRY, BOLD, ENGRAVED, ITALIC, POSTER, SERIF, Face
-from storefront.shop.pictures.palettes import Palette
-from storefront.shop.pictures.svg import rect
+from storefront.placeholders import palettes, patterns, scenes
+from storefront.placeholders.lettering import AIRY, BOLD, ENGRAVED, ITALIC, POSTER, SERIF, Face
+from storefront.placeholders.palettes import Palette
+from storefront.placeholders.svg import rect
 
 Motif = Callable[[Palette, Random], patterns.Art]
 

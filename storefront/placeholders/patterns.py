@@ -5,8 +5,8 @@ from itertools import cycle, product
 from math import cos, hypot, radians, sin
 from random import Random
 
-from storefront.shop.pictures.palettes import Palette
-from storefront.shop.pictures.svg import circle, group, line, rect, shape
+from storefront.placeholders.palettes import Palette
+from storefront.placeholders.svg import circle, group, line, rect, shape
 
 Art = Iterator[str]
 

@@ -13,7 +13,7 @@ from storefront.catalogue.models import Product
 from storefront.customers.bulk import look_up
 from storefront.serving.runtime.parts import Input, part
 from storefront.serving.runtime.state import StoreState
-from storefront.shop.aisles import Aisle, Aisles
+from storefront.shop.categories import CategoryNode, CategoryTree
 from storefront.shop.money import money
 
 RELEASE = version("ira-storefront")  # a new one may draw differently
@@ -23,7 +23,7 @@ COLUMNS = ("id", "description", "price", "image_url", "attributes")
 
 
 @dataclass(frozen=True, slots=True)
-class Ware:
+class ShopProduct:
     pk: int
     index: int
     id: str
@@ -34,10 +34,10 @@ class Ware:
     active: bool
     revision: int
     attributes: dict[str, Any]
-    aisles: list[Aisle]
+    categories: list[CategoryNode]
     url: str
-    drawing: str  # the generated picture's URL
-    picture: str  # its own image if it has one, otherwise the drawing
+    placeholder: str  # the generated picture's URL
+    picture: str  # its own image if it has one, otherwise the placeholder
 
 
 def in_url(product_id: str) -> str:
@@ -47,49 +47,55 @@ def in_url(product_id: str) -> str:
 
 
 @part(Input.SETTINGS, Input.CATALOGUE)
-def _kept(state: StoreState) -> dict[int, Ware]:
+def _kept(state: StoreState) -> dict[int, ShopProduct]:
     return {}
 
 
-class Wares:
-    def __init__(self, state: StoreState, aisles: Aisles, base_url: str) -> None:
+class ShopProducts:
+    def __init__(self, state: StoreState, categories: CategoryTree, base_url: str) -> None:
         self.catalogue, self.store = state.catalogue, state.store
         self.revisions, self.visible = state.availability.revisions, state.availability.visible
-        self.aisles, self.base_url, self._kept = aisles, base_url, _kept(state)
+        self.categories, self.base_url, self._kept = categories, base_url, _kept(state)
 
-    def get(self, products: Iterable[int]) -> list[Ware]:
+    def get(self, indices: Iterable[int]) -> list[ShopProduct]:
         """In the order given. One statement reads those that are new here or have changed."""
-        found = {product: self._current(product) for product in map(int, products)}
+        found = {index: self._current(index) for index in map(int, indices)}
         listings = self.catalogue.listings
-        if missing := {listings[at].pk: at for at, ware in found.items() if ware is None}:
+        if missing := {listings[at].pk: at for at, product in found.items() if product is None}:
             if len(self._kept) > MAX_KEPT:
                 self._kept.clear()
             for pk, *cells in look_up(Product, self.store.pk, COLUMNS, missing):
-                found[missing[pk]] = self._kept[missing[pk]] = self._ware(pk, missing[pk], *cells)
+                found[missing[pk]] = self._kept[missing[pk]] = self._read(pk, missing[pk], *cells)
         return list(filter(None, found.values()))
 
-    def by_pk(self, pks: Iterable[int]) -> list[Ware]:
+    def by_pk(self, pks: Iterable[int]) -> list[ShopProduct]:
         return self.get(self.catalogue.find_pks(pks))
 
-    def _current(self, product: int) -> Ware | None:
-        ware = self._kept.get(product)
-        return ware if ware and ware.revision == self.revisions.item(product) else None
+    def _current(self, index: int) -> ShopProduct | None:
+        product = self._kept.get(index)
+        return product if product and product.revision == self.revisions.item(index) else None
 
-    def _ware(
+    def _read(
         self, pk: int, index: int, text: str, price: Any, image: str, stated_json: str
-    ) -> Ware:
+    ) -> ShopProduct:
         amount = None if price is None else round(Decimal(str(price)), 3)
         product_id, name = self.catalogue.ids[index], self.catalogue.names[index]
         attributes = json.loads(stated_json)
         attributes = attributes if isinstance(attributes, dict) else {}
-        aisles = self.aisles.of_product(index)
+        categories = self.categories.of_product(index)
         stated = {key.casefold(): value for key, value in attributes.items()}
-        bylines = [*map(stated.get, BYLINES), *(aisle.name for aisle in aisles)]
-        drawn_from = RELEASE, product_id, name, attributes, [aisle.path for aisle in aisles]
+        bylines = [*map(stated.get, BYLINES), *(category.name for category in categories)]
+        drawn_from = (
+            RELEASE,
+            product_id,
+            name,
+            attributes,
+            [category.path for category in categories],
+        )
         digest = zlib.crc32(ascii(drawn_from).encode())
-        drawing = f"{self.base_url}pictures/{index}.svg?v={digest:x}"
+        placeholder = f"{self.base_url}pictures/{index}.svg?v={digest:x}"
         own_image = image.lower().startswith(("http://", "https://"))
-        return Ware(
+        return ShopProduct(
             pk=pk,
             index=index,
             id=product_id,
@@ -100,8 +106,8 @@ class Wares:
             active=self.visible.item(index),
             revision=self.revisions.item(index),
             attributes=attributes,
-            aisles=aisles,
+            categories=categories,
             url=f"{self.base_url}products/{in_url(product_id)}/",
-            drawing=drawing,
-            picture=image if own_image else drawing,
+            placeholder=placeholder,
+            picture=image if own_image else placeholder,
         )

@@ -13,8 +13,8 @@ from recommender.registry import ENGINES
 from storefront.serving.runtime.parts import Input, part
 from storefront.serving.runtime.product_stats import ProductStats, product_stats
 from storefront.serving.runtime.state import StoreState
-from storefront.shop.aisles import Aisle, Aisles
-from storefront.shop.wares import Wares
+from storefront.shop.categories import CategoryNode, CategoryTree
+from storefront.shop.products import ShopProducts
 
 PAGES = (
     "home browse categories search suggest basket checkout feedback quiz quiz-rate engine "
@@ -23,21 +23,21 @@ PAGES = (
 DEMO_THEMES = ("media", "computers")
 THEMES = ("rose", "forest", "ocean", "plum")
 MAX_IN_MENU = 8
-MAX_FLAGSHIP_DEPARTMENTS = 12
-FLAGSHIPS_EACH = 40
+MAX_RANKED_DEPARTMENTS = 12
+TOP_EARNERS_EACH = 40
 
 
-class Front:
+class ShopContext:
     def __init__(self, state: StoreState) -> None:
         self.state, self.urls = state, _urls(state)
 
     @cached_property
-    def aisles(self) -> Aisles:
-        return _aisles(self.state)
+    def categories(self) -> CategoryTree:
+        return _categories(self.state)
 
     @cached_property
-    def wares(self) -> Wares:
-        return Wares(self.state, self.aisles, self.urls["home"])
+    def products(self) -> ShopProducts:
+        return ShopProducts(self.state, self.categories, self.urls["home"])
 
     @cached_property
     def stats(self) -> ProductStats:
@@ -65,14 +65,14 @@ class Front:
         return THEMES[zlib.crc32(store.slug.encode()) % len(THEMES)]
 
     @property
-    def flagships(self) -> dict[Aisle, list[int]]:
-        return _flagships(self.state)
+    def top_earners(self) -> dict[CategoryNode, list[int]]:
+        return _top_earners(self.state)
 
     @property
-    def window(self) -> Ints:
+    def showcase(self) -> Ints:
         """Products to decorate with: from each department in turn, then the best known."""
-        best_known = self.stats.best_known(self.offered, FLAGSHIPS_EACH).tolist()
-        in_turn = dict.fromkeys(chain(*zip_longest(*self.flagships.values()), best_known))
+        best_known = self.stats.best_known(self.offered, TOP_EARNERS_EACH).tolist()
+        in_turn = dict.fromkeys(chain(*zip_longest(*self.top_earners.values()), best_known))
         return ints([product for product in in_turn if product is not None])
 
     @property
@@ -97,22 +97,24 @@ def _offered(state: StoreState) -> Ints:
 
 
 @part(Input.SETTINGS, Input.CATALOGUE, Input.OFFERED)
-def _aisles(state: StoreState) -> Aisles:
-    return Aisles(state.catalogue, state.availability.offered, _urls(state)["categories"])
+def _categories(state: StoreState) -> CategoryTree:
+    return CategoryTree(state.catalogue, state.availability.offered, _urls(state)["categories"])
 
 
 @part(Input.SETTINGS, Input.CATALOGUE, Input.OFFERED, Input.ENGINES)
-def _flagships(state: StoreState) -> dict[Aisle, list[int]]:
+def _top_earners(state: StoreState) -> dict[CategoryNode, list[int]]:
     """The leading departments' top earners, the best department first. Prices here may lag.
 
     By units alone, a computer store would lead with paper and ink.
     """
-    aisles = _aisles(state)
+    categories = _categories(state)
     takings = (product_stats(state).popularity + 1) * np.nan_to_num(state.availability.price, nan=1)
-    own = [aisle for aisle in aisles.departments if aisle not in aisles.regrouping]
-    members = {aisle: aisles.products(aisle) for aisle in own[:MAX_FLAGSHIP_DEPARTMENTS]}
+    own = [category for category in categories.departments if category not in categories.regrouping]
+    members = {category: categories.products(category) for category in own[:MAX_RANKED_DEPARTMENTS]}
     ranked = sorted(members.items(), key=lambda pair: -takings[pair[1]].sum())
-    return {aisle: held[top(takings[held], FLAGSHIPS_EACH)].tolist() for aisle, held in ranked}
+    return {
+        category: held[top(takings[held], TOP_EARNERS_EACH)].tolist() for category, held in ranked
+    }
 
 
 @part(Input.CATALOGUE)
@@ -124,7 +126,7 @@ def _name_ranks(state: StoreState) -> Ints:
 @part(Input.SETTINGS, Input.CATALOGUE, Input.OFFERED)
 def _chrome(state: StoreState) -> dict[str, str]:
     """The pieces of the page that are the same for every shopper."""
-    menu = _aisles(state).departments[:MAX_IN_MENU]
+    menu = _categories(state).departments[:MAX_IN_MENU]
     context = {"store": state.store, "urls": _urls(state), "menu": menu}
     return {
         piece: render_to_string(f"shop/chrome.html#{piece}", context)

@@ -10,9 +10,9 @@ from importlib.resources import files
 from random import Random
 from string import Template, capwords
 
-from storefront.shop.pictures.genres import WALLPAPER
-from storefront.shop.pictures.lettering import BOLD, SERIF, letter
-from storefront.shop.pictures.svg import circle, group, line, rect, shape, tag
+from storefront.placeholders.genres import WALLPAPER
+from storefront.placeholders.lettering import BOLD, SERIF, letter
+from storefront.placeholders.svg import circle, group, line, rect, shape, tag
 
 OUTLINE = "#232838"
 SILVER, GRAPHITE = ("#eef0f5", "#c3c9d6"), ("#636b80", "#464d60")
