@@ -36,6 +36,7 @@ class Joined(BaseModel):
 class Click(Sent):
     id: str = Field(pattern="^[0-9a-f]{1,24}$", description="The `id` that came with the list.")
     product_id: Id
+    visit_id: Id = Field("", description="Ties a guest's later order to this click.")
 
 
 @router.post("/events", response=Recorded)
@@ -66,5 +67,5 @@ def report_a_click(request: Call, click: Click) -> Status[None]:
     """A shopper followed a recommendation. It counts once for a list and a product."""
     state = request.auth
     product_pk = state.catalogue.pks.item(product_index(state, click.product_id))
-    log_click(state.store.pk, click.id, product_pk)
+    log_click(state.store.pk, click.id, product_pk, click.visit_id)
     return Status(204, None)

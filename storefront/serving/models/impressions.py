@@ -45,10 +45,14 @@ class Click(models.Model):
     store = models.ForeignKey(Store, models.CASCADE)
     impression = models.ForeignKey(Impression, models.CASCADE, db_constraint=False, db_index=False)
     product = models.ForeignKey(Product, models.CASCADE)
+    # Kept for each visit that follows the link, since a mail's list belongs to none.
+    visit_id = models.CharField(max_length=LONGEST_ID, blank=True)
     clicked_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["impression", "product"], name="one_click")]
+        constraints = [
+            models.UniqueConstraint(fields=["impression", "product", "visit_id"], name="one_click")
+        ]
 
     def __str__(self) -> str:
         return f"{self.product} in {self.impression_id}"

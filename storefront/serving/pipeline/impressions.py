@@ -65,9 +65,11 @@ def log_impression(
     return key
 
 
-def log_click(store_pk: int, impression_key: str, product_pk: int) -> None:
+def log_click(store_pk: int, impression_key: str, product_pk: int, visit: str = "") -> None:
     """The list may still be in some process's buffer, so reports check that it held the product."""
-    click = Click(store_id=store_pk, impression_id=impression_key, product_id=product_pk)
+    click = Click(
+        store_id=store_pk, impression_id=impression_key, product_id=product_pk, visit_id=visit
+    )
     with unsynced():
         Click.objects.bulk_create([click], ignore_conflicts=True)
 

@@ -28,7 +28,7 @@ def visible_or_404(products: list[ShopProduct]) -> ShopProduct:
 
 def note_click(visit: Visit, shown_key: str, product: ShopProduct) -> None:
     if SHOWN_KEY.fullmatch(shown_key):
-        log_click(visit.store.pk, shown_key, product.pk)
+        log_click(visit.store.pk, shown_key, product.pk, visit.id if visit.who.personalised else "")
 
 
 @shop_view
