@@ -20,7 +20,7 @@ class PlacementForm(Sheet):
     noun, list_url = "placement", "console:placements"
     layout = {
         "The list": "title engine length threshold per_family enabled",
-        "Rotation": "most_visits rest_hours",
+        "Rotation": "most_visits rest_hours explore",
     }
     engine = forms.ChoiceField(choices=[(name, name) for name in ENGINES])
 

@@ -47,6 +47,14 @@ class Placement(StorePart):
         validators=[MaxValueValidator(14 * 24)],
         help_text="How soon: a product shown here in an earlier visit steps back for this long.",
     )
+    explore = models.BooleanField(
+        "try new products",
+        null=True,
+        blank=True,
+        choices=[(None, "Usual: in “For you” only"), (True, "Yes"), (False, "No")],
+        help_text="Now and then gives one place to a new product, and learns from the clicks. "
+        "For lists of the kinds “For you” and “API”.",
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["store", "name"], name="one_placement")]
