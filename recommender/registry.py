@@ -1,9 +1,11 @@
 """Every engine, by its public name."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
+from recommender.analyzer.advisers import Advisers
 from recommender.analyzer.auto import Auto
 from recommender.data.dataset import Dataset
 from recommender.engines.base import Engine
@@ -48,8 +50,18 @@ _ALL: list[type[Engine]] = [
 ENGINES = {engine.name: engine for engine in _ALL}
 
 
-def fit(name: str, data: Dataset, options: Mapping[str, object] = {}, seed: int = 0) -> Engine:
-    engine = ENGINES[name]
+def fit(
+    name: str,
+    data: Dataset,
+    options: Mapping[str, object] = {},
+    seed: int = 0,
+    others: Mapping[str, Mapping[str, object]] = {},
+) -> Engine:
+    """`others` are the store's options for the other engines, which may advise `auto`."""
+    kind = ENGINES[name]
     # BLAS threads spin while they wait, which is ruinous beside a busy web server.
     with threadpool_limits(1):
-        return engine.fit(data, config_type(engine).model_validate(options), seed)
+        engine = kind.fit(data, config_type(kind).model_validate(options), seed)
+        if isinstance(engine, Auto):
+            return replace(engine, advisers=Advisers.fit(data, engine.config, others, seed))
+        return engine

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from recommender.arrays import Floats, Ints, floats, positions
 from recommender.data.dataset import Dataset
-from recommender.engines.base import Config, Engine, config_type
+from recommender.engines.base import Config, Engine, StoreOptions, config_type
 from recommender.engines.content_profile.engine import ContentProfile
 from recommender.engines.demographic.engine import Demographic
 from recommender.engines.horting.engine import Horting
@@ -50,11 +50,14 @@ class Advisers:
     content_profile: ContentProfile | None = None
 
     @classmethod
-    def fit(cls, data: Dataset, weights: AdviserWeights, seed: int) -> Self:
+    def fit(cls, data: Dataset, weights: AdviserWeights, options: StoreOptions, seed: int) -> Self:
+        """Fits those that have a weight, each with the options that it was tested with."""
         kinds = {option: get_args(hint)[0] for option, hint in get_type_hints(cls).items()}
         return cls(
             **{
-                option: kind.fit(data, config_type(kind)(), seed)
+                option: kind.fit(
+                    data, config_type(kind).model_validate(options.get(kind.name, {})), seed
+                )
                 for option, kind in kinds.items()
                 if getattr(weights, option) and not kind.unsuited(data)
             }

@@ -18,6 +18,10 @@ NAMING_SIGNAL = ints(np.where(NAMING, np.arange(N_SOURCES + 1), -1))
 EMPHASIS = np.where(np.arange(N_SOURCES) == Signal.POPULAR, 0.25, 1)[:, None]
 # A source stands for the sum of its kind. Within a kind, one that names a product goes first.
 SAME_KIND = REASON_TYPES[:-1, None] == REASON_TYPES[:-1]
+# Where a pair has passed the test of chance, that is the best name for all shared behaviour.
+SAME_KIND[
+    np.isin(REASON_TYPES[:-1], [ReasonType.ALSO_CHOSEN, ReasonType.NEXT]), Signal.TOGETHER
+] = True
 STANDING = floats(EMPHASIS * (SAME_KIND * (1 + NAMING[:-1] / 50) + np.eye(N_SOURCES) / 100))
 _CHOSEN_FROM = floats([0, 0, 1, 0, 1])  # the category features that count liked or viewed products
 
@@ -26,12 +30,13 @@ def reasons(
     signals: Signals, retrieval: Retrieval, found: Shortlist, parts: Floats
 ) -> tuple[Ints, Ints]:
     """Each product's reason type and source item, from a signal that knows the product."""
-    category = signals.stats.category
+    category = signals.resemblance.traits.category
     listed = category.take(found.products) < len(signals.data.catalogue.lattice.paths)
     chosen_from = (found.features[:, BY_CATEGORY] @ _CHOSEN_FROM > 0) & listed
     sources = _leading_sources(found.features, chosen_from, parts, STANDING)
     reason_type = REASON_TYPES.take(sources)
-    reason_type[reason_type == int(ReasonType.NEXT)] = signals.sequence.reason_type
+    if signals.sequence.reason_type != ReasonType.NEXT:  # the store's sessions are mostly orders
+        reason_type[reason_type == int(ReasonType.NEXT)] = ReasonType.ALSO_CHOSEN
     source_item = retrieval.pool.contributors(found.rows, NAMING_SIGNAL.take(sources))
     if (by_category := sources == CATEGORY).any():
         chosen = np.concatenate([retrieval.liked[np.argsort(retrieval.liking)], retrieval.trail])

@@ -10,10 +10,11 @@ from pydantic import Field
 from recommender.analyzer.advisers import Advisers, AdviserWeights
 from recommender.analyzer.attribution import reasons
 from recommender.analyzer.audience import likely_buyers
-from recommender.analyzer.blends import weigh_fixed
+from recommender.analyzer.blend import PRIORS, Blend
 from recommender.analyzer.features import Shortlist, shortlist
 from recommender.analyzer.learning import ModelSelection, learn
-from recommender.analyzer.signals import SPECS, Retrieval, Signal, Signals, text_neighbours
+from recommender.analyzer.resemblance import Resemblance
+from recommender.analyzer.signals import SPECS, Retrieval, Signal, Signals
 from recommender.arrays import Floats, Ints, is_in
 from recommender.data.dataset import Dataset
 from recommender.data.kinds import PURCHASE
@@ -25,13 +26,12 @@ from recommender.query import Query
 from recommender.scores import NO_SCORES, ReasonType, Scores
 
 RELATED_CUSTOMERS = 1_000
-UNLEARNED = ModelSelection("Learning is off.")
 
 
 class AutoConfig(AdviserWeights):
     learn: bool = Field(
         default=True,
-        description="Learn the blend from the store's past. Untick to keep the fixed blend.",
+        description="Learn the blend from the store's past. Untick to keep the prior blend.",
     )
     choose_advisers: bool = Field(
         default=True, description="Let each comparison of the engines set the weights above."
@@ -48,18 +48,18 @@ class Auto(Engine):
 
     config: AutoConfig
     signals: Signals
-    selections: dict[str, ModelSelection]  # by situation
+    selections: dict[str, ModelSelection]  # by situation; empty when learning is off
     factors: Factors | None
-    advisers: Advisers
+    advisers: Advisers  # `registry.fit` fills them in, since it has their options
 
     @classmethod
     def fit(cls, data: Dataset, config: AutoConfig, seed: int) -> Self:
-        alike = text_neighbours(data.catalogue.words)
-        unlearned = dict.fromkeys(map(str, Situation), UNLEARNED)
-        selections = learn(data, alike, seed) if config.learn else unlearned
+        resemblance, selections = Resemblance.of(data.catalogue), {}
+        if config.learn:
+            selections = learn(data, resemblance, seed)
         factors = None if Factors.unsuited(data) else Factors.fit(data, FactorsConfig(), seed)
-        signals = Signals.fit(data, data.period, alike, seed)
-        return cls(data, config, signals, selections, factors, Advisers.fit(data, config, seed))
+        signals = Signals.fit(data, data.period, resemblance, seed)
+        return cls(data, config, signals, selections, factors, Advisers())
 
     def score(self, query: Query) -> Scores:
         if not (query.in_visit or len(query.history) or len(query.traits) or len(query.keywords)):
@@ -70,7 +70,7 @@ class Auto(Engine):
         scores = self.advisers.advise(query, scores, self.config)
         if not len(found.rest):
             return scores
-        below = scores.values.min() * found.rest_fixed / (1 + found.rest_fixed)
+        below = scores.values.min() * found.rest_promise / (1 + found.rest_promise)
         reason_type = np.where(
             self.signals.stats.popularity[found.rest] > 0, ReasonType.POPULAR, ReasonType.NEW
         )
@@ -90,7 +90,7 @@ class Auto(Engine):
         for engine, part in zip(engines, parts[found.products == product][0].tolist(), strict=True):
             by_engine[engine] += part
         ranked = sorted(by_engine.items(), key=lambda pair: -pair[1])
-        kind = "learned" if self._selection(query).blend else "fixed"
+        kind = "prior" if self._blend(query) is PRIORS[Situation.of(query)] else "learned"
         title = f"The {kind} blend for “{Situation.of(query)}”"
         return Contributions(title, [Part(engine, -1, part) for engine, part in ranked if part])
 
@@ -102,19 +102,18 @@ class Auto(Engine):
         customers, likeness = self.signals.peers.nearest(*liked, RELATED_CUSTOMERS, query.customer)
         return customers, likeness.clip(0, 1)
 
-    def _selection(self, query: Query) -> ModelSelection:
+    def _blend(self, query: Query) -> Blend:
         """A learned blend is used only for the kind of question that it was taught."""
-        taught = query.in_visit or len(query.history)
-        return self.selections[Situation.of(query)] if taught else UNLEARNED
+        situation, taught = Situation.of(query), query.in_visit or len(query.history)
+        selection = self.selections.get(situation) if taught else None
+        return (selection and selection.blend) or PRIORS[situation]
 
     def _weigh(self, query: Query) -> tuple[Retrieval, Shortlist, Floats, Floats]:
         """The shortlist, its scores, and each source's part in them."""
         query = _apart_from_visit(query)
-        retrieval, selection = self.signals.retrieve(query), self._selection(query)
+        retrieval = self.signals.retrieve(query)
         found = shortlist(self.signals, query, retrieval)
-        if selection.blend is None:
-            return retrieval, found, *weigh_fixed(found, selection.popularity)
-        return retrieval, found, *selection.blend.weigh(found, searching=len(query.keywords) > 0)
+        return retrieval, found, *self._blend(query).weigh(found.features, len(query.keywords) > 0)
 
 
 def _apart_from_visit(query: Query) -> Query:

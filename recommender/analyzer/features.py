@@ -4,74 +4,132 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recommender.analyzer.product_stats import N_STATS
-from recommender.analyzer.signals import FIXED_WEIGHTS, Retrieval, Signal, Signals
+from recommender.analyzer import resemblance
+from recommender.analyzer.product_stats import COUNTS, N_STATS
+from recommender.analyzer.signals import SHORTLIST_WEIGHTS, Retrieval, Signal, Signals
 from recommender.arrays import Floats, Ints, floats, ints, positions
 from recommender.data.events import History
 from recommender.engines.buy_again import Purchases
+from recommender.kernels import kernel
 from recommender.query import Query
 
 SHORTLIST = 200
+VISIT_SHORTLIST = 128  # a visit's signals are sharper than a history's, and it is always asked live
+PROFILE_COMPANIONS = 15
 CATEGORY_FEATURES = 5
 OWN_FEATURES = 10
 SHOPPER_FEATURES = 7
+RETURNS = ["viewed", "viewed last", "viewed before last", "views", "return rate"]
 
 # A source of evidence is a signal, or the category.
 N_SIGNALS = CATEGORY = len(Signal)
 N_SOURCES = N_SIGNALS + 1
+_TEXT_SOURCES = [Signal.TEXT_FROM_VISIT, Signal.TEXT_FROM_LAST, Signal.BORROWED, Signal.TEXT]
+# Each feature's name and source (-1 for none). Only the network reads those without a name.
+COLUMNS: list[tuple[str, int]] = [
+    *((f"root {signal.name}", signal) for signal in Signal),
+    *((f"relative {signal.name}", signal) for signal in Signal),
+    *[("", CATEGORY)] * CATEGORY_FEATURES,
+    *zip(resemblance.BY_TEXT, _TEXT_SOURCES * 2, strict=True),
+    *zip(resemblance.BY_TRAITS, [-1, -1, -1, CATEGORY, -1], strict=True),
+    ("browsed near visit", Signal.TWO_STEPS),
+    ("browsed near last", Signal.TWO_STEPS),
+    *((name, Signal.POPULAR) for name in COUNTS),
+    *[("", Signal.POPULAR)] * (N_STATS - len(COUNTS)),
+    *[("", -1)] * SHOPPER_FEATURES,
+    *((name, Signal.RETURN) for name in RETURNS),
+    *[("", Signal.AGAIN)] * OWN_FEATURES,
+]
+NAMES, SOURCES = [name for name, _ in COLUMNS], ints([source for _, source in COLUMNS])
 RELATIVE = slice(N_SIGNALS, 2 * N_SIGNALS)
 BY_CATEGORY = slice(RELATIVE.stop, RELATIVE.stop + CATEGORY_FEATURES)
+_OF_COMPANIONS = floats(np.isin(list(Signal), [Signal.ORDERS, Signal.SESSIONS, Signal.BORROWED]))
 
 
 @dataclass(frozen=True)
 class Shortlist:
-    """Columns of `features`: the signals, the signals relative to their peaks, then the rest."""
-
     products: Ints
     rows: Ints  # in the pool
-    fixed: Floats  # the fixed blend
-    features: Floats
+    promise: Floats  # the weighted sum of signals that picked them
+    features: Floats  # products × `COLUMNS`
     rest: Ints  # the query's candidates that did not make the list
-    rest_fixed: Floats
+    rest_promise: Floats
+
+
+def shortlist_size(query: Query) -> int:
+    return VISIT_SHORTLIST if query.in_visit else SHORTLIST
 
 
 def shortlist(signals: Signals, query: Query, retrieval: Retrieval) -> Shortlist:
     pool = retrieval.pool
-    peaks, fixed = pool.blended(FIXED_WEIGHTS)
+    peaks, promise = pool.blended(SHORTLIST_WEIGHTS)
     is_open = np.full(pool.count + 1, query.candidates is None)  # row -1 is the last
     if query.candidates is not None:
         is_open[pool.rows(query.candidates)] = True
     is_open[pool.rows(query.excluded)] = False
-    if query.repeats:
+    if query.repeats and query.history.has_verdicts:
         met = query.history.product
         is_open[pool.rows(met[query.history.is_rejected(met, signals.data.scale)])] = False
-    open_rows = np.flatnonzero(is_open[:-1])
-    chosen, others = _best(open_rows, fixed, SHORTLIST)
+    open_rows = is_open[:-1].nonzero()[0]
+    size = shortlist_size(query)
+    chosen, others = _best(open_rows, promise, size)
     # Products that were not on offer stay listed, since they may return, but take nobody's place.
-    offered = int(signals.data.catalogue.offered[pool.products[chosen]].sum())
+    offered = int(np.count_nonzero(signals.data.catalogue.offered[pool.products[chosen]]))
     if offered < 0.9 * len(chosen):
-        chosen, others = _best(open_rows, fixed, SHORTLIST * len(chosen) // max(offered, 25))
+        chosen, others = _best(open_rows, promise, size * len(chosen) // max(offered, 25))
     products, totals = pool.products[chosen], pool.totals(chosen)
-    blocks = [totals, totals / peaks]
-    blocks += [
+    blocks = [
+        np.sqrt(totals),
+        totals / peaks,
         _by_category(signals, query, retrieval, products),
-        _of_shopper(signals, query, retrieval, products),
+        *_resemblances(signals, query, retrieval, products),
+        signals.view_graph.closeness(retrieval.trail, retrieval.trail_weights, products),
         signals.stats.table.take(products, axis=0),
+        _of_shopper(signals, query, retrieval, products),
+        _returns(ints(query.viewed), products, signals.stats.return_rate),
+        _own(signals, query.history, None if query.in_visit else retrieval.purchases, products),
     ]
-    if query.repeats and not query.in_visit:
-        blocks.append(_own(signals, query.history, retrieval.purchases, products))
     others = others[:0] if query.candidates is None else others
     features = np.concatenate(blocks, axis=1, dtype=np.float32)
     return Shortlist(
-        products, chosen, fixed[chosen], features, pool.products[others], fixed[others]
+        products, chosen, promise[chosen], features, pool.products[others], promise[others]
     )
 
 
-def column_sources(n_features: int) -> Ints:
-    """The source of evidence that each feature belongs to, or -1."""
-    sources = [*Signal, *Signal, *[CATEGORY] * CATEGORY_FEATURES, *[-1] * SHOPPER_FEATURES]
-    sources += [Signal.POPULAR] * N_STATS + [Signal.AGAIN] * OWN_FEATURES
-    return ints(sources[:n_features])
+def _resemblances(
+    signals: Signals, query: Query, retrieval: Retrieval, products: Ints
+) -> tuple[Floats, Floats]:
+    liked, liking = retrieval.latest
+    at_hand = liked, liking / (liking.sum() or 1)
+    profiles = {resemblance.HISTORY: at_hand}
+    if query.in_visit:
+        trail, weights, pool = retrieval.trail, np.sqrt(retrieval.trail_weights), retrieval.pool
+        at_hand = trail, weights / weights.sum()
+        strength = pool.blended(_OF_COMPANIONS)[1]
+        rows = _best(strength.nonzero()[0], strength, PROFILE_COMPANIONS)[0]
+        profiles |= {
+            resemblance.VISIT: at_hand,
+            resemblance.LAST: (trail[-1:], weights[-1:]),
+            resemblance.COMPANIONS: (pool.products[rows], strength[rows] / strength[rows].sum()),
+        }
+    alike = signals.resemblance
+    return alike.by_text(profiles, products), alike.by_traits(at_hand, query.basket, products)
+
+
+@kernel
+def _returns(viewed: Ints, products: Ints, return_rate: Floats) -> Floats:
+    """Products × `RETURNS`, which are 0 for those that this visit has not viewed."""
+    table = np.zeros((len(products), 5), np.float32)
+    for row in range(len(products)):
+        views = 0
+        for at in range(len(viewed)):
+            if viewed[at] == products[row]:
+                views += 1
+                table[row, 0], table[row, 4] = 1, return_rate[products[row]]
+                table[row, 1] += at == len(viewed) - 1
+                table[row, 2] += at == len(viewed) - 2
+                table[row, 3] = np.log(views)
+    return table
 
 
 def _best(rows: Ints, values: Floats, count: int) -> tuple[Ints, Ints]:
@@ -81,23 +139,21 @@ def _best(rows: Ints, values: Floats, count: int) -> tuple[Ints, Ints]:
 
 
 def _by_category(signals: Signals, query: Query, retrieval: Retrieval, products: Ints) -> Floats:
-    stats = signals.stats
+    stats, category = signals.stats, signals.resemblance.traits.category
     table = np.zeros((len(products), CATEGORY_FEATURES), np.float32)
-    size, categories = len(stats.category_share), stats.category[products]
+    size, categories = len(stats.category_share), category[products]
     if size == 1:
         return table
     if len(retrieval.liked):
         history = query.history
-        own, age = stats.category[history.product], history.age / signals.period
+        own, age = category[history.product], history.age / signals.period
         often = np.bincount(own, np.exp2(-age / 12), size)[categories]
         table[:, 0] = often
         table[:, 1] = np.bincount(own, np.exp2(-age), size)[categories]
-        table[:, 2] = np.bincount(stats.category[retrieval.liked], retrieval.liking, size)[
-            categories
-        ]
+        table[:, 2] = np.bincount(category[retrieval.liked], retrieval.liking, size)[categories]
         table[:, 3] = (often + 0.5) / (len(own) * stats.category_share[categories] + 0.5)
     if query.in_visit:
-        table[:, 4] = np.bincount(stats.category[retrieval.trail], retrieval.trail_weights, size)[
+        table[:, 4] = np.bincount(category[retrieval.trail], retrieval.trail_weights, size)[
             categories
         ]
     return table
@@ -106,7 +162,7 @@ def _by_category(signals: Signals, query: Query, retrieval: Retrieval, products:
 def _of_shopper(signals: Signals, query: Query, retrieval: Retrieval, products: Ints) -> Floats:
     """Most are alike for all products, and tell the ranker which signals to trust."""
     table = np.zeros((len(products), SHOPPER_FEATURES), np.float32)
-    log_price, history = signals.stats.log_price, query.history
+    log_price, history = signals.resemblance.traits.log_price, query.history
     if len(retrieval.liked):
         age = history.age / signals.period
         table[:, :4] = (

@@ -1,114 +1,163 @@
-"""Learns a blend for each situation from the store's own past, and judges it on the last period."""
+"""Learns a blend for each situation from the store's own past, however little there is of it."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import logsumexp
 
-from recommender.analyzer.blends import LearnedBlend
-from recommender.analyzer.ranker import Network, Scaling, TrainingSet
+from recommender.analyzer.blend import PRIORS, Blend, Correction
+from recommender.analyzer.ranker import Network, Scaling
+from recommender.analyzer.regression import fit_weights
+from recommender.analyzer.resemblance import Resemblance
 from recommender.analyzer.signals import Signal, Signals
-from recommender.analyzer.training_set import joined, quality, replay
-from recommender.arrays import Floats, Ints, Sparse
+from recommender.analyzer.training_set import TrainingSet
+from recommender.arrays import Floats, Ints
 from recommender.data.dataset import Dataset
-from recommender.evaluation.cases import Situation, TemporalSplit
+from recommender.evaluation.cases import Case, Situation, Split
 from recommender.kernels import on_all_cores
 
-SPLITS = 6
+PERIODS = 6
+FOLDS = 5
+THIN = 600  # orders and visits of several products, in those periods
 AT_ONCE = 2  # each split holds its own copy of the store
-CASES_PER_SPLIT = 1_200
-MIN_TO_LEARN = 150
+CASES_PER_PERIOD, CASES_PER_FOLD = 1_200, 200
+LAUNCH_SHARE = 0.3
+MIN_FOR_NETWORK = 600
 MIN_TO_VALIDATE = 30
 EPOCHS = 7
-MIN_STEPS = 10_000
 SAMPLE = 300
-LEADING = 10
 # Hits are rarest in discovery, so networks differ most there. Its lists are mostly pre-stored.
 NETWORKS = {Situation.DISCOVER: 3}
 
 
 @dataclass(frozen=True)
 class ModelSelection:
-    """What the analyzer chose for one situation. Figures are NDCG@10 on the last period."""
+    """What the analyzer chose for one situation. Figures are NDCG@10 on held-out cases."""
 
     reason: str
-    blend: LearnedBlend | None = None  # None stands for the fixed blend
-    popularity: float = 1  # how many times its usual weight the fixed blend gives to best sellers
+    blend: Blend | None = None  # None stands for the prior
     cases: int = 0
     learned: float | None = None
-    fixed: float | None = None
+    prior: float | None = None
     best_sellers: float | None = None
 
 
-def learn(data: Dataset, alike: Sparse, seed: int) -> dict[str, ModelSelection]:
-    def replayed(step: int) -> dict[Situation, TrainingSet]:
-        split, rng = (
-            TemporalSplit.at(data, step * data.period, data.period),
-            np.random.default_rng([seed, step]),
-        )
-        cases = {
-            each: found for each in Situation if (found := split.cases(each, CASES_PER_SPLIT, rng))
-        }
+@dataclass
+class Replayed:
+    """One situation's cases from one split."""
+
+    hits: TrainingSet
+    cases: int  # with those whose shortlist had no hit
+
+
+def learn(data: Dataset, resemblance: Resemblance, seed: int) -> dict[str, ModelSelection]:
+    """Steps back period by period or, where that gives too few cases, leaves out whole orders."""
+    by_period = _sessions_in_periods(data) >= THIN
+
+    def replayed(step: int) -> dict[Situation, Replayed]:
+        rng, period = np.random.default_rng([seed, step]), data.period
+        if by_period:
+            split, most = Split.at(data, (step + 1) * period, period), CASES_PER_PERIOD
+        else:
+            split, most = Split.fold(data, step, FOLDS), CASES_PER_FOLD
+        cases = {each: found for each in Situation if (found := _cases(split, each, most, rng))}
         if not cases:
             return {}
-        signals = Signals.fit(split.past, data.period, alike, seed)
-        return {situation: replay(signals, found) for situation, found in cases.items()}
+        signals = Signals.fit(split.past, period, resemblance, seed)
+        return {
+            each: Replayed(TrainingSet.replay(signals, found, split.unlaunched), len(found))
+            for each, found in cases.items()
+        }
 
     def selected(situation: Situation) -> ModelSelection:
-        training = [split.pop(situation) for split in splits if situation in split]
-        return _select(training, NETWORKS.get(situation, 1), np.random.default_rng(seed))
+        found = [split.pop(situation) for split in splits if situation in split]
+        networks = NETWORKS.get(situation, 1) if by_period else 0
+        return _select(found, PRIORS[situation], networks, np.random.default_rng(seed))
 
-    steps = range(1, min(SPLITS, int(data.span / data.period) - 1) + 1)
-    splits = on_all_cores(replayed, steps, AT_ONCE)
+    splits = on_all_cores(replayed, range(_periods(data) if by_period else FOLDS), AT_ONCE)
     return dict(zip(map(str, Situation), on_all_cores(selected, Situation, AT_ONCE), strict=True))
 
 
-def _select(splits: list[TrainingSet], networks: int, rng: np.random.Generator) -> ModelSelection:
-    """`splits` are latest first. The latest validates, and is trained on only afterwards."""
-    sizes = [len(split.ideal) for split in splits]
-    if sum(sizes[1:]) < MIN_TO_LEARN or sizes[0] < MIN_TO_VALIDATE:
-        return ModelSelection(f"The past holds {sum(sizes)} such cases, too few to learn from.")
-    if not any(split.gains.any() for split in splits[1:]):
-        return ModelSelection("No signal foresaw anything that shoppers chose.")
-    held, step = splits[0], 1 + sum(sizes) // SAMPLE
-    scaling = Scaling.of(
-        np.vstack([split.features[::step][split.listed[::step]] for split in splits[1:]])
+def _cases(split: Split, situation: Situation, most: int, rng: np.random.Generator) -> list[Case]:
+    cases = split.cases(situation, most, rng)
+    return cases + split.launch_cases(situation, int(LAUNCH_SHARE * len(cases)), rng)
+
+
+def _periods(data: Dataset) -> int:
+    return min(PERIODS, int(data.span / data.period) - 1)
+
+
+def _sessions_in_periods(data: Dataset) -> int:
+    if _periods(data) < 2:
+        return 0
+    steps = data.steps[data.events.age[data.steps] <= _periods(data) * data.period]
+    return int(np.count_nonzero(np.bincount(data.events.session[steps]) > 1))
+
+
+def _select(
+    splits: list[Replayed], prior: Blend, networks: int, rng: np.random.Generator
+) -> ModelSelection:
+    """The first split, which is the latest, validates. It is trained on only afterwards."""
+    splits[:] = [split for split in splits if len(split.hits)]
+    if not splits:
+        return ModelSelection("The past holds no such case to learn from.")
+    count, total = splits[0].cases, sum(split.cases for split in splits)
+    parts = [splits.pop(0).hits for _ in range(len(splits))]
+    weights = fit_weights(parts, prior.weights)
+    blend = Blend(weights, _intercept(parts[0], weights))
+    reason = f"The prior's weights were adjusted to {total:,} past cases."
+    if len(parts[0]) < MIN_TO_VALIDATE or len(parts) == 1:
+        return ModelSelection(reason, blend)
+    held = parts[0]
+    earlier = fit_weights(parts[1:], prior.weights)
+    scores = held.features @ earlier
+    rivals = [
+        held.ndcg(held.features @ prior.weights),
+        held.ndcg(held.features[..., Signal.POPULAR]),
+    ]
+    learned = held.ndcg(scores)
+    if networks and sum(map(len, parts[1:])) >= MIN_FOR_NETWORK:
+        corrected, correction = _corrected(parts, earlier, blend, networks, rng)
+        # Either measure alone is noisy, so their relative changes are added.
+        if held.ndcg(corrected) / (learned or 1) > held.loss(corrected) / held.loss(scores):
+            blend, learned = replace(blend, correction=correction), held.ndcg(corrected)
+            reason += " A network improves on them."
+    return ModelSelection(reason, blend, count, *(ndcg / count for ndcg in (learned, *rivals)))
+
+
+def _intercept(cases: TrainingSet, weights: Floats) -> float:
+    """Makes a shortlist's odds add up to about the number of products chosen from it."""
+    odds = logsumexp(np.where(cases.listed, cases.features @ weights, -np.inf), axis=1)
+    return float(np.log(cases.gains.sum(axis=1).mean()) - odds.mean())
+
+
+def _corrected(
+    parts: list[TrainingSet], earlier: Floats, blend: Blend, networks: int, rng: np.random.Generator
+) -> tuple[Floats, Correction]:
+    """The first part's scores from a network that has not seen it, and one trained on it too.
+
+    It empties `parts` as it scales them, to save memory.
+    """
+    step, latest = 1 + sum(map(len, parts)) // SAMPLE, len(parts[0])
+    scaling = Scaling.of(np.vstack([part.features[::step][part.listed[::step]] for part in parts]))
+    before, after = (
+        np.vstack([part.features @ weights for part in parts]) + np.float32(blend.intercept)
+        for weights in (earlier, blend.weights)
     )
-    training, latest = _scaled(splits, scaling)
-    everything = np.arange(len(training.ideal))
+    for at, part in enumerate(parts):
+        parts[at] = replace(part, features=scaling(part.features))
+    training, everything = TrainingSet.joined(parts), np.arange(len(before))
+    parts.clear()
     members = [Network.untrained(len(scaling.columns), rng) for _ in range(networks)]
-    members = [each.trained(training, _epochs(everything[latest:], rng)) for each in members]
-    network = Network.averaging(members)
-    popularity = held.features[:, :, Signal.POPULAR]
-    log_odds = network.forward(scaling(held.features.reshape(popularity.size, -1)))[2]
-    rankings: list[Floats] = [log_odds.reshape(popularity.shape), held.fixed, popularity]
-    learned, fixed, best_sellers = (float(quality(held, scores).mean()) for scores in rankings)
-    figures = sizes[0], learned, fixed, best_sellers
-    if best_sellers > max(learned, fixed):
-        return ModelSelection(
-            "Recent best sellers beat both blends, so they lead.", None, LEADING, *figures
-        )
-    if learned <= max(fixed, best_sellers):
-        return ModelSelection(
-            "The learned blend did not beat both of its rivals.", None, 1, *figures
-        )
+    members = [
+        each.trained(training, before, _epochs(everything[latest:], rng)) for each in members
+    ]
+    inputs = training.features[:latest].reshape(-1, len(scaling.columns))
+    scores = before[:latest] + Network.averaging(members).forward(inputs)[2].reshape(latest, -1)
     latest_twice = np.concatenate([everything, everything[:latest]])
-    members = [each.trained(training, _epochs(latest_twice, rng, 0.4)) for each in members]
-    blend = LearnedBlend.of(scaling, Network.averaging(members), held.features.shape[-1])
-    return ModelSelection(
-        "The learned blend beat the fixed one and best sellers.", blend, 1, *figures
-    )
-
-
-def _scaled(splits: list[TrainingSet], scaling: Scaling) -> tuple[TrainingSet, int]:
-    """The requests with a hit, and how many are the latest split's. Empties `splits`."""
-    parts = []
-    while splits:
-        split = splits.pop(0)
-        useful = TrainingSet(*(part[split.gains.any(axis=1)] for part in vars(split).values()))
-        parts.append(replace(useful, features=scaling(useful.features)))
-    return joined(parts), len(parts[0].ideal)
+    members = [each.trained(training, after, _epochs(latest_twice, rng, 0.4)) for each in members]
+    return scores, Correction.of(scaling, Network.averaging(members))
 
 
 def _epochs(requests: Ints, rng: np.random.Generator, share: float = 1) -> Ints:
-    count = max(1, round(share * max(EPOCHS, min(3 * EPOCHS, MIN_STEPS / len(requests)))))
-    return np.concatenate([rng.permutation(requests) for _ in range(count)])
+    return np.concatenate([rng.permutation(requests) for _ in range(round(share * EPOCHS))])

@@ -5,13 +5,30 @@ from typing import Self
 
 import numpy as np
 
-from recommender.arrays import Floats, Ints, floats, ints, row_numbers, top
+from recommender.analyzer.resemblance import Resemblance
+from recommender.arrays import Floats, Ints, floats, ints, is_in, top
 from recommender.data.dataset import Dataset
+from recommender.data.demand import demand, is_guest_browsing
+from recommender.data.kinds import VIEW
 from recommender.engines.baseline import Baseline
 from recommender.engines.buy_again import BuyAgain
 
-N_STATS = 21
+# The first columns of the table, which are on one scale in every store.
+COUNTS = [
+    "sales",
+    "recent sales",
+    "latest sales",
+    "recent new buyers",
+    "latest new buyers",
+    "unsold",
+    "neighbours' sales",
+    "siblings' sales",
+    "price",
+]
+N_STATS = len(COUNTS) + 21
 POPULAR_PRODUCTS = 300
+PRIOR_VISITS = 10
+COUNT_DAYS = 365, 30, 7  # half-lives
 
 
 @dataclass(frozen=True)
@@ -19,23 +36,37 @@ class ProductStats:
     table: Floats  # products × stats
     popularity: Floats  # recent, as a share of the best seller's
     popular: Ints
-    log_price: Floats  # relative to the median; 0 where unknown
-    category: Ints  # each product's narrowest; the last number stands for none
+    return_rate: Floats  # how often a visit that viewed it viewed it again
     category_share: Floats  # of all recent interest
 
     @classmethod
-    def of(cls, data: Dataset, period: float, buy_again: BuyAgain) -> Self:
+    def of(
+        cls, data: Dataset, period: float, buy_again: BuyAgain, resemblance: Resemblance
+    ) -> Self:
         interactions, size = _Interactions(data, period), data.n_products
         sales = {
             half_life: interactions.share(half_life) for half_life in (1 / 14, 1 / 4, 1, 4, 16)
         }
-        category, log_price = _narrowest_category(data), _log_price(data.catalogue.price)
+        category, log_price = resemblance.traits.category, resemblance.traits.log_price
         category_sales = np.bincount(category, sales[4]) + 1e-3
         longest = interactions.age.max(initial=0)
         first, last = np.zeros(size), np.full(size, longest)
         np.maximum.at(first, interactions.product, interactions.age)
         np.minimum.at(last, interactions.product, interactions.age)
+        counts = [interactions.count(half_life / period) for half_life in COUNT_DAYS]
+        neighbours = resemblance.closest
+        nearby = neighbours @ counts[1] / (neighbours.sum(axis=1) + 0.3)
+        return_rate = _return_rate(data)
         stats = [
+            *np.log1p(counts),
+            *(
+                np.log1p(interactions.count(days / period, interactions.is_first))
+                for days in COUNT_DAYS[1:]
+            ),
+            counts[0] == 0,
+            np.log1p(nearby),
+            np.log1p(nearby) * (counts[0] == 0),
+            log_price,
             *sales.values(),
             *(interactions.share(half_life, interactions.is_first) for half_life in (1 / 4, 1, 4)),
             *(
@@ -50,20 +81,19 @@ class ProductStats:
             interactions.mean(np.log(interactions.session_size)),
             buy_again.repeat_rate,
             buy_again.usual_gap / period,
-            log_price,
+            return_rate,
             Baseline.fit(data).product_bias[:size],
             sales[4] / category_sales[category],
         ]
         popularity = np.sqrt(sales[1] * sales[1 / 4]) + 0.1 * sales[16]
         popularity /= popularity.max(initial=0) or 1
-        popular = top(popularity, POPULAR_PRODUCTS)
-        on_offer = top(popularity * data.catalogue.offered, POPULAR_PRODUCTS)
+        popular = top(popularity, min(POPULAR_PRODUCTS, int(np.count_nonzero(popularity))))
+        on_offer = top(popularity * data.catalogue.offered, len(popular))
         return cls(
             floats(np.column_stack(stats)).reshape(size, N_STATS),
             floats(popularity),
             ints(np.union1d(popular, on_offer)),
-            log_price,
-            category,
+            return_rate,
             floats(category_sales / (category_sales.sum() + 1)),
         )
 
@@ -75,7 +105,11 @@ class _Interactions:
         events, steps = data.events, data.steps
         self.size = data.n_products
         self.product, self.age = events.product[steps], events.age[steps] / np.float64(period)
-        self.interest = data.interest[steps]
+        # A session's first event on a product may be the view that led to its purchase.
+        browsing = is_guest_browsing(data)
+        cells = events.session * self.size + events.product
+        self.interest, self.browsing = data.interest[steps], browsing[steps]
+        self.browsing[self.browsing] = ~is_in(cells[steps[self.browsing]], cells[~browsing])
         shopper, session = events.shopper[steps], events.session[steps]
         self.shopper_activity = np.bincount(shopper)[shopper]
         self.session_size = np.bincount(session)[session]
@@ -85,10 +119,14 @@ class _Interactions:
         is_first[in_time[np.unique(pairs, return_index=True)[1]]] = True
         self.is_first = is_first[steps] & (events.customer[steps] >= 0)
 
+    def count(self, half_life: float, weights: Floats | float = 1) -> Floats:
+        """Decayed interest."""
+        decayed = weights * self.interest * np.exp2(-self.age / half_life)
+        return demand(self.product, decayed, self.browsing, self.size)
+
     def share(self, half_life: float, weights: Floats | float = 1) -> Floats:
         """Decayed interest, relative to the average product's."""
-        decayed = weights * self.interest * np.exp2(-self.age / half_life)
-        sums = np.bincount(self.product, decayed, self.size)
+        sums = self.count(half_life, weights)
         return np.asarray(sums / (sums.mean() if sums.any() else 1))
 
     def mean(self, values: Floats) -> Floats:
@@ -99,18 +137,10 @@ class _Interactions:
         return np.asarray(total / (np.bincount(self.product, fading, self.size) + 1))
 
 
-def _log_price(price: Floats) -> Floats:
-    priced = price > 0
-    logs = np.zeros(len(price), np.float32)
-    if priced.any():
-        logs[priced] = np.log(price[priced] / np.median(price[priced]))
-    return logs
-
-
-def _narrowest_category(data: Dataset) -> Ints:
-    lattice = data.catalogue.lattice
-    listed, sizes = lattice.product_categories, np.diff(lattice.category_products.indptr)
-    widest_first = np.argsort(-sizes[listed.indices], kind="stable")
-    category = np.full(data.n_products, len(lattice.paths), np.int32)
-    category[row_numbers(listed)[widest_first]] = listed.indices[widest_first]
-    return category
+def _return_rate(data: Dataset) -> Floats:
+    views, size = data.events.kind == VIEW, data.n_products
+    cells = data.events.session[views] * size + data.events.product[views]
+    cells, times = np.unique(cells, return_counts=True)
+    usual = np.count_nonzero(times > 1) / (len(times) + 1)
+    returns = np.bincount(cells % size, times > 1, size) + PRIOR_VISITS * usual
+    return floats(returns / (np.bincount(cells % size, minlength=size) + PRIOR_VISITS))

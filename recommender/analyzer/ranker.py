@@ -1,4 +1,4 @@
-"""The learned blend: a small neural network, trained to put the chosen products first.
+"""A small neural network, trained to correct the linear blend's log-odds.
 
 It is a few products of plain arrays, so a request pays microseconds and nothing is pickled.
 """
@@ -10,7 +10,8 @@ from typing import Self
 import numpy as np
 from scipy.linalg import block_diag
 
-from recommender.arrays import Floats, Ints, Mask, floats
+from recommender.analyzer.training_set import TrainingSet
+from recommender.arrays import Floats, Ints, floats
 from recommender.kernels import kernel
 from recommender.optimiser import Adam, sigmoid
 
@@ -20,17 +21,6 @@ LEARNING_RATE = 4e-3
 WEIGHT_DECAY = 0.05
 CALIBRATION = 0.2
 LIMIT = 5
-
-
-@dataclass(frozen=True)
-class TrainingSet:
-    """Past requests, each with its shortlist padded to one length."""
-
-    features: Floats  # requests × products × features
-    gains: Floats  # requests × products; 0 where the product was not chosen
-    listed: Mask  # false for padding
-    ideal: Floats  # per request: the discounted gain of a perfect list
-    fixed: Floats  # requests × products: the fixed blend
 
 
 @dataclass(frozen=True)
@@ -59,7 +49,7 @@ class Scaling:
 
 @dataclass(frozen=True)
 class Network:
-    """Two hidden layers beside a direct, linear path. It gives the log-odds of being chosen."""
+    """Two hidden layers beside a direct, linear path. It gives a change in log-odds."""
 
     weights: list[Floats]  # first, second, output, direct
     biases: list[Floats]  # first, second, output
@@ -70,7 +60,7 @@ class Network:
         layers = [floats(rng.normal(0, rows**-0.5, (rows, cols))) for rows, cols in shapes]
         outputs = [floats(rng.normal(0, 0.05, HIDDEN[-1])), np.zeros(n_inputs, np.float32)]
         return cls(
-            layers + outputs, [*(np.zeros(size, np.float32) for size in HIDDEN), floats([-4])]
+            layers + outputs, [*(np.zeros(size, np.float32) for size in HIDDEN), floats([0])]
         )
 
     @classmethod
@@ -96,19 +86,14 @@ class Network:
         gradients += self.weights[3]
         return gradients
 
-    def gradient(self, inputs: Floats, gains: Floats, listed: Mask, ideal: Floats) -> list[Floats]:
-        """Of a softmax loss within each request, plus a little log loss to anchor the chances."""
-        rows = inputs.reshape(-1, inputs.shape[-1])
+    def gradient(self, batch: TrainingSet, offsets: Floats) -> list[Floats]:
+        """The gradient of a softmax loss in each request, plus some log loss for calibration."""
+        rows = batch.features.reshape(-1, batch.features.shape[-1])
         first, second, output = self.forward(rows)
-        output = output.reshape(gains.shape)
-        odds = np.exp(output - output.max(axis=1, keepdims=True)) * listed
-        total = gains.sum(axis=1, keepdims=True)
-        ranking = odds / (odds.sum(axis=1, keepdims=True) + 1e-30) * total - gains
-        # A request counts about as much as it can move NDCG, however much was chosen in it.
-        weight = 1 / np.maximum(ideal[:, None], total / 2)
-        error = floats(
-            weight * (ranking + CALIBRATION * (sigmoid(output) * listed - gains))
-        ).ravel()
+        output = output.reshape(offsets.shape) + offsets
+        ranking = batch.softmax(output) * batch.gains.sum(axis=1, keepdims=True) - batch.gains
+        calibration = sigmoid(output) * batch.listed - batch.gains
+        error = floats(batch.weights[:, None] * (ranking + CALIBRATION * calibration)).ravel()
         to_first, to_second = self._back(error, first, second)
         ones = np.ones(len(rows), np.float32)
         by_weight = [rows.T @ to_first, first.T @ to_second, error @ second, error @ rows]
@@ -119,7 +104,7 @@ class Network:
         to_second = _gated(error[:, None] * self.weights[2], second)
         return _gated(to_second @ self.weights[1].T, first), to_second
 
-    def trained(self, training: TrainingSet, order: Ints) -> Self:
+    def trained(self, training: TrainingSet, offsets: Floats, order: Ints) -> Self:
         """AdamW over the scaled requests in this order, with a step that falls to nothing."""
         network = type(self)(
             [part.copy() for part in self.weights], [part.copy() for part in self.biases]
@@ -128,8 +113,7 @@ class Network:
         batches = np.array_split(order, max(1, len(order) // BATCH))
         for step, batch in enumerate(batches, 1):
             rate = LEARNING_RATE * min(step / 20, 1) * (1 - step / (len(batches) + 1))
-            taught = training.gains[batch], training.listed[batch], training.ideal[batch]
-            adam.step(network.gradient(training.features[batch], *taught), rate)
+            adam.step(network.gradient(training[batch], offsets[batch]), rate)
         return network
 
 

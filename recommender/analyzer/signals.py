@@ -7,7 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from recommender.analyzer.candidate_scores import CandidateScores
+from recommender.analyzer.launches import new_siblings
 from recommender.analyzer.product_stats import ProductStats
+from recommender.analyzer.resemblance import Resemblance
+from recommender.analyzer.view_graph import ViewGraph
 from recommender.arrays import (
     Floats,
     Ints,
@@ -21,7 +24,7 @@ from recommender.arrays import (
 )
 from recommender.data.dataset import Dataset
 from recommender.data.events import PURCHASE
-from recommender.data.words import Words
+from recommender.engines.bought_together import BoughtTogether, BoughtTogetherConfig
 from recommender.engines.buy_again import BuyAgain, BuyAgainConfig, Purchases
 from recommender.engines.cosine_index import CosineIndex
 from recommender.engines.linear import Ease, EaseConfig
@@ -32,8 +35,8 @@ from recommender.scores import ReasonType
 
 MAX_LIKED = 250
 PEERS = 80
-COMMON_WORD = 2_000
-TEXT_NEIGHBOURS = 40
+PROFILE_PRODUCTS = 12
+BORROWED_COMPANIONS = 80
 
 
 class Signal(IntEnum):
@@ -60,13 +63,18 @@ class Signal(IntEnum):
     SIMILAR_VISITS = 18
     TEXT_FROM_VISIT = 19
     TEXT_FROM_LAST = 20
-    KEYWORDS = 21
+    BORROWED = 21  # the companions of products described like these
+    RETURN = 22  # the visit's own products, where repeats are allowed
+    TOGETHER = 23
+    TWO_STEPS = 24
+    KEYWORDS = 25
+    LAUNCH = 26  # new siblings of the best sellers that they chose
 
 
 class SignalSpec(NamedTuple):
     engine: str  # the engine or method that it comes from
     reason_type: ReasonType
-    weight: float  # in the fixed blend
+    weight: float  # in the sum that picks the shortlist
     names_product: bool = True
 
 
@@ -82,7 +90,8 @@ SPECS = {
     Signal.PEERS_EVER: SignalSpec("customer neighbours", ReasonType.PEERS, 0.1, False),
     Signal.TEXT: SignalSpec("content", ReasonType.ALIKE, 0.2),
     Signal.TRAITS: SignalSpec("demographics", ReasonType.DEMOGRAPHIC, 0.15, False),
-    Signal.ORDERS: SignalSpec("linear", ReasonType.TOGETHER, 7),  # a basket wants companions
+    Signal.ORDERS: SignalSpec("linear", ReasonType.ALSO_CHOSEN, 2),
+    Signal.TOGETHER: SignalSpec("bought-together", ReasonType.TOGETHER, 1),
     Signal.SESSIONS: SignalSpec("linear", ReasonType.NEXT, 1),
     Signal.SESSIONS_FROM_LAST: SignalSpec("linear", ReasonType.NEXT, 0.3),
     Signal.RECENT_FROM_VISIT: SignalSpec("linear", ReasonType.ALSO_CHOSEN, 0.6),
@@ -92,9 +101,13 @@ SPECS = {
     Signal.SIMILAR_VISITS: SignalSpec("sequence", ReasonType.NEXT, 0.6, False),
     Signal.TEXT_FROM_VISIT: SignalSpec("content", ReasonType.ALIKE, 0.5),
     Signal.TEXT_FROM_LAST: SignalSpec("content", ReasonType.ALIKE, 0.1),
+    Signal.TWO_STEPS: SignalSpec("sequence", ReasonType.NEXT, 0.4, False),
+    Signal.BORROWED: SignalSpec("content", ReasonType.ALSO_CHOSEN, 0.4, False),
+    Signal.RETURN: SignalSpec("own views", ReasonType.SEEN, 6, False),
+    Signal.LAUNCH: SignalSpec("new siblings", ReasonType.ALIKE, 3),
     Signal.KEYWORDS: SignalSpec("keywords", ReasonType.KEYWORDS, 3, False),
 }
-FIXED_WEIGHTS = floats([SPECS[signal].weight for signal in Signal])
+SHORTLIST_WEIGHTS = floats([SPECS[signal].weight for signal in Signal])
 NAMES_PRODUCT = [SPECS[signal].names_product for signal in Signal]
 
 
@@ -106,6 +119,7 @@ class Retrieval:
     liked: Ints
     liking: Floats
     purchases: Purchases | None
+    latest: tuple[Ints, Floats]  # the strongest few of them
     trail: Ints  # the visit's latest products, oldest first
     trail_weights: Floats
 
@@ -117,29 +131,40 @@ class Signals:
     stats: ProductStats
     linear: Ease
     sequence: Sequence
+    view_graph: ViewGraph
     buy_again: BuyAgain
-    alike: Sparse  # products × products, by their words
+    together: BoughtTogether
+    resemblance: Resemblance
+    borrowed: Sparse  # products × what shares orders, or else visits, with their closest in text
+    launches: Sparse  # best sellers × their new siblings
     peers: CosineIndex
     lately: Sparse  # customers × products
     ever: Sparse
     by_trait: Sparse  # traits × products
 
     @classmethod
-    def fit(cls, data: Dataset, period: float, alike: Sparse, seed: int) -> Self:
+    def fit(cls, data: Dataset, period: float, resemblance: Resemblance, seed: int) -> Self:
         buy_again = BuyAgain.fit(data, BuyAgainConfig(), seed, period)
         lately, ever = (data.customer_products(life * period) for life in (1, 8))
         by_trait = best_products(compact(data.demographics.customer_traits.T), ever, 300, True)
         holders = np.bincount(
             data.demographics.customer_traits.indices, minlength=by_trait.shape[0]
         )
+        stats = ProductStats.of(data, period, buy_again, resemblance)
+        linear = Ease.fit(data, EaseConfig(), seed, period)
+        shared = linear.by_order if linear.by_order.nnz else linear.by_session
         return cls(
             data,
             period,
-            ProductStats.of(data, period, buy_again),
-            Ease.fit(data, EaseConfig(), seed, period),
+            stats,
+            linear,
             Sequence.fit(data, SequenceConfig(), seed, period),
+            ViewGraph.of(data, period, seed),
             buy_again,
-            alike,
+            BoughtTogether.fit(data, BoughtTogetherConfig(), seed),
+            resemblance,
+            best_products(resemblance.closest, shared, BORROWED_COMPANIONS),
+            new_siblings(data, resemblance.closest, stats.popularity),
             CosineIndex.of(with_values(ever, np.sqrt(ever.data))),
             best_cells(lately, 100),
             best_cells(ever, 200),
@@ -158,17 +183,20 @@ class Signals:
         trail = self.sequence.trail(query)
         if query.in_visit:
             self._from_visit(query.basket, *trail, pool)
+            if query.repeats:
+                pool.put(Signal.RETURN, *trail)
         pool.add(Signal.TRAITS, self.by_trait, query.traits, np.ones(len(query.traits)))
         liked, liking, purchases = listed[:0], popularity[:0], None
+        latest = liked, liking
         if len(query.history):
             purchases = Purchases.of(query.history, self.data.scale) if query.repeats else None
-            liked, liking = self._from_history(query, pool, purchases)
+            liked, liking, latest = self._from_history(query, pool, purchases)
         pool.put(Signal.POPULAR, pool.products, popularity[pool.products])
-        return Retrieval(pool, liked, liking, purchases, *trail)
+        return Retrieval(pool, liked, liking, purchases, latest, *trail)
 
     def _from_history(
         self, query: Query, pool: CandidateScores, purchases: Purchases | None
-    ) -> tuple[Ints, Floats]:
+    ) -> tuple[Ints, Floats, tuple[Ints, Floats]]:
         past, linear = Query(query.history), self.linear
         liked, liking = past.liked(self.data.scale, 12 * self.period)
         latest, freshness = past.liked(self.data.scale, self.period)
@@ -188,15 +216,20 @@ class Signals:
         peers, likeness = self.peers.nearest(products, weights, PEERS, query.customer)
         pool.add(Signal.PEERS_LATELY, self.lately, peers, likeness**2)
         pool.add(Signal.PEERS_EVER, self.ever, peers, likeness**2)
-        pool.add(Signal.TEXT, self.alike, products, weights)
-        return liked, liking
+        pool.add(Signal.TEXT, self.resemblance.content.neighbours, products, weights)
+        if self.launches.nnz:
+            pool.add(Signal.LAUNCH, self.launches, liked, liking)
+        return liked, liking, (products[:PROFILE_PRODUCTS], weights[:PROFILE_PRODUCTS])
 
     def _from_visit(
         self, basket: Ints, products: Ints, weights: Floats, pool: CandidateScores
     ) -> None:
         linear, sequence = self.linear, self.sequence
         last, even = (products[-1:], weights[-1:]), np.sqrt(np.sqrt(weights))
-        pool.add(Signal.ORDERS, linear.by_order, basket, np.ones(len(basket)))
+        if len(basket):
+            each = np.ones(len(basket), np.float32)
+            pool.add(Signal.ORDERS, linear.by_order, basket, each)
+            pool.add(Signal.TOGETHER, self.together.companions, basket, each)
         pool.add(Signal.SESSIONS, linear.by_session, products, weights)
         pool.add(Signal.SESSIONS_FROM_LAST, linear.by_session, *last)
         pool.add(Signal.RECENT_FROM_VISIT, linear.recent, products, even)
@@ -205,17 +238,7 @@ class Signals:
         pool.add(Signal.BEFORE, sequence.before, products, weights)
         visits, likeness = sequence.similar_visits(products, weights)
         pool.add(Signal.SIMILAR_VISITS, sequence.sessions, visits, likeness)
-        pool.add(Signal.TEXT_FROM_VISIT, self.alike, products, weights)
-        pool.add(Signal.TEXT_FROM_LAST, self.alike, *last)
-
-
-def text_neighbours(words: Words) -> Sparse:
-    """Squared cosines. Words that thousands of products share cost much and say little."""
-    holders = np.diff(words.postings.indptr)
-    telling = with_values(
-        words.vectors, words.vectors.data * (holders <= COMMON_WORD)[words.vectors.indices]
-    )
-    telling = compact(telling.copy())
-    telling.eliminate_zeros()
-    cosines = best_products(telling, words.postings, TEXT_NEIGHBOURS)
-    return with_values(cosines, cosines.data**2)
+        pool.add(Signal.TWO_STEPS, self.view_graph.two_steps, products, weights)
+        pool.add(Signal.BORROWED, self.borrowed, products, weights)
+        pool.add(Signal.TEXT_FROM_VISIT, self.resemblance.content.neighbours, products, weights)
+        pool.add(Signal.TEXT_FROM_LAST, self.resemblance.content.neighbours, *last)

@@ -1,5 +1,6 @@
 """The contract that every engine keeps."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, get_type_hints
 
@@ -10,6 +11,8 @@ from recommender.arrays import Floats, Ints
 from recommender.data.dataset import Dataset
 from recommender.query import Query
 from recommender.scores import Scores
+
+StoreOptions = Mapping[str, Mapping[str, object]]  # each engine's, by its name
 
 
 class Config(BaseModel):

@@ -31,6 +31,7 @@ LONG, RECENT = 12, 1.5  # half-lives, in the store's periods
 USUAL_ROW = 40
 LONGEST_ROW = 600
 TAIL_NEIGHBOURS = 20
+HEAD_SHARE, MIN_HEAD = 0.985, 2_000  # the solve stops at this share of all activity
 
 
 class EaseConfig(Config):
@@ -114,7 +115,9 @@ def ease(rows: Sparse, config: EaseConfig) -> Sparse:
     rows = _damped(best_cells(rows, LONGEST_ROW))
     size = rows.shape[1]
     activity = np.bincount(rows.indices, rows.data**2, size)
-    head = np.sort(top(activity, min(config.products, int(np.count_nonzero(activity)))))
+    head = top(activity, min(config.products, int(np.count_nonzero(activity))))
+    enough = activity[head].cumsum().searchsorted(HEAD_SHARE * activity.sum())
+    head = np.sort(head[: max(enough, MIN_HEAD)])
     if not len(head):
         return sparse(0, [], [], (size, size))
     keep = min(config.neighbours, len(head))

@@ -58,15 +58,10 @@ class Sequence(Engine):
 
     @classmethod
     def fit(cls, data: Dataset, config: SequenceConfig, seed: int, period: float = 0) -> Self:
-        half_life = HALF_LIFE * (period or data.period)
-        steps = data.steps
-        session, product = data.events.session[steps], data.events.product[steps]
-        freshness = np.exp2(-data.events.age[steps] / half_life)
-        shape = data.n_products, data.n_products
-        counts = sparse(0, [], [], shape)
-        for gap in range(1, config.window + 1):
-            first = np.flatnonzero(session[:-gap] == session[gap:])
-            counts += sparse(freshness[first] / gap, product[first], product[first + gap], shape)
+        period, steps = period or data.period, data.steps
+        session = data.events.session[steps]
+        freshness = np.exp2(-data.events.age[steps] / (HALF_LIFE * period))
+        counts = step_counts(data, steps, config.window, period)
         after, before = (_shares(compact(matrix)) for matrix in (counts, counts.T))
 
         starts = np.flatnonzero(np.diff(session, prepend=-1))
@@ -99,6 +94,18 @@ class Sequence(Engine):
 
     def explain(self, query: Query, product: int) -> Contributions | None:
         return by_product("How often it follows", "after", self.after, *self.trail(query), product)
+
+
+def step_counts(data: Dataset, steps: Ints, window: int, period: float) -> Sparse:
+    """Products × products: how often the column followed the row, lately and closely."""
+    session, product = data.events.session[steps], data.events.product[steps]
+    freshness = np.exp2(-data.events.age[steps] / (HALF_LIFE * period))
+    shape = data.n_products, data.n_products
+    counts = sparse(0, [], [], shape)
+    for gap in range(1, window + 1):
+        first = np.flatnonzero(session[:-gap] == session[gap:])
+        counts += sparse(freshness[first] / gap, product[first], product[first + gap], shape)
+    return counts
 
 
 def _reason_type(kinds: Ints) -> ReasonType:

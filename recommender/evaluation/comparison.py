@@ -1,7 +1,7 @@
 """Compares the engines on a store's own latest period, which none of them has seen."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,8 +10,8 @@ from recommender import registry
 from recommender.analyzer.advisers import Advice, AdviserWeights
 from recommender.arrays import Floats, Ints, floats, is_in, positions, row, top
 from recommender.data.dataset import Dataset
-from recommender.engines.base import Engine
-from recommender.evaluation.cases import Case, Situation, TemporalSplit
+from recommender.engines.base import Engine, StoreOptions
+from recommender.evaluation.cases import Case, Situation, Split
 from recommender.evaluation.metrics import TOP, ideal_gain, ndcg
 from recommender.query import Query
 from recommender.scores import Scores
@@ -53,10 +53,10 @@ class Result:
 
 
 def compare(
-    data: Dataset, options: Mapping[str, Mapping[str, object]], starting: Callable[[str], object]
+    data: Dataset, options: StoreOptions, starting: Callable[[str], object]
 ) -> Iterator[Result]:
     """Tests each engine. `auto` is first, without advisers, so that the others can be tried."""
-    split, rng = TemporalSplit.at(data, data.period, data.period), np.random.default_rng(0)
+    split, rng = Split.at(data, data.period, data.period), np.random.default_rng(0)
     cases = {
         each.value: found for each in Situation if (found := split.cases(each, MAX_CASES, rng))
     }
@@ -94,7 +94,7 @@ def rank(engine: Engine, cases: list[Case]) -> Ranking:
     )
 
 
-def rate(engine: Engine, split: TemporalSplit) -> Rating | None:
+def rate(engine: Engine, split: Split) -> Rating | None:
     later, errors = split.future.ratings, [floats([])]
     for customer in np.flatnonzero(np.diff(later.indptr))[:MAX_RATERS].tolist():
         products, values = row(later, customer)

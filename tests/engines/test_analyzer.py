@@ -9,13 +9,14 @@ import pytest
 from recommender import storage
 from recommender.analyzer.auto import Auto
 from recommender.analyzer.ranker import CALIBRATION, Network
-from recommender.analyzer.signals import Signals, text_neighbours
-from recommender.analyzer.training_set import replay
+from recommender.analyzer.resemblance import Resemblance
+from recommender.analyzer.signals import Signals
+from recommender.analyzer.training_set import TrainingSet
 from recommender.arrays import floats, ints
 from recommender.data.kinds import VIEW
 from recommender.engines.base import Config, Engine
 from recommender.engines.warming import warm
-from recommender.evaluation.cases import Situation, TemporalSplit
+from recommender.evaluation.cases import Situation, Split
 from recommender.evaluation.comparison import adviser_weight, rank
 from recommender.query import Query
 from recommender.registry import fit
@@ -42,11 +43,13 @@ def test_no_feature_sees_events_after_its_cut():
         product=np.where(later, (data.events.product + 7) % 60, data.events.product),
         value=np.where(later, 6 - data.events.value, data.events.value),
     )
-    splits = [TemporalSplit.at(each, 20, 20) for each in (data, replace(data, events=scrambled))]
-    alike = text_neighbours(data.catalogue.words)
+    splits = [Split.at(each, 20, 20) for each in (data, replace(data, events=scrambled))]
+    alike = Resemblance.of(data.catalogue)
     for situation in Situation:
         cases = splits[0].cases(situation, 30, np.random.default_rng(0))
-        one, other = (replay(Signals.fit(split.past, 10, alike, 0), cases) for split in splits)
+        one, other = (
+            TrainingSet.replay(Signals.fit(split.past, 10, alike, 0), cases) for split in splits
+        )
         assert one.features.any()
         np.testing.assert_array_equal(one.features, other.features)
         for case in cases:
@@ -59,7 +62,7 @@ def test_a_learned_blend_is_published_when_it_wins_and_survives_a_reload(tmp_pat
     data = serial_store()
     auto = fit("auto", data)
     selection = auto.selections["discover"]
-    assert selection.blend and selection.learned > max(selection.fixed, selection.best_sellers)
+    assert selection.blend and selection.learned > max(selection.prior, selection.best_sellers)
     queries = [Query.of_customer(data, customer) for customer in range(40)]
     next_volumes = [query.history.product[-1] + 1 for query in queries]
     found = [best(auto, query, 3) for query in queries]
@@ -69,10 +72,10 @@ def test_a_learned_blend_is_published_when_it_wins_and_survives_a_reload(tmp_pat
     assert [best(reloaded, query, 3) for query in queries] == found
 
 
-def test_a_store_that_is_flat_in_time_gets_the_fixed_blend():
+def test_a_store_that_is_flat_in_time_learns_by_leaving_out_orders():
     data = planted()
     auto = fit("auto", replace(data, events=replace(data.events, age=0 * data.events.age)))
-    assert not any(selection.blend for selection in auto.selections.values())
+    assert auto.selections["basket"].blend
     assert max(best(auto, Query(viewed=ints([1])))) < 20
 
 
@@ -111,7 +114,8 @@ def test_the_networks_gradient_is_that_of_its_loss():
         ranking = np.log(np.exp(output).sum(axis=1)).sum() - (gains * output).sum()
         return ranking + CALIBRATION * (np.logaddexp(0, output) - gains * output).sum()
 
-    gradients = network.gradient(inputs, gains, np.ones((3, 8), bool), floats([1, 1, 1]))
+    batch = TrainingSet(inputs, gains, np.ones((3, 8), bool), floats([1, 1, 1]))
+    gradients = network.gradient(batch, np.zeros((3, 8), np.float32))
     for part, gradient in zip(network.weights + network.biases, gradients, strict=True):
         before = loss()
         part.flat[0] += 1e-4
@@ -140,14 +144,14 @@ def test_warming_up_meets_every_situation():
 
 
 def test_an_engine_that_answers_nothing_scores_zero():
-    split = TemporalSplit.at(planted(), 20, 20)
+    split = Split.at(planted(), 20, 20)
     cases = split.cases(Situation.DISCOVER, 50, np.random.default_rng(0))
     result = rank(fit("sequence", split.past), cases)
     assert (result.ndcg[0], result.recall[0], result.coverage) == (0, 0, 0)
 
 
 def test_an_adviser_is_taken_on_only_if_it_helps():
-    split = TemporalSplit.at(planted(), 20, 20)
+    split = Split.at(planted(), 20, 20)
     cases = split.cases(Situation.DISCOVER, 100, np.random.default_rng(0))
     everything, rng = np.arange(60), np.random.default_rng(0)
     clueless = [Scores.of(everything, rng.uniform(0.1, 0.2, 60), 0) for _ in cases]
@@ -160,7 +164,9 @@ def test_an_adviser_is_taken_on_only_if_it_helps():
 def test_an_adviser_moves_the_blend():
     data = planted()
     query = Query.of_customer(data, 0)
-    alone, advised = (fit("auto", data, {"horting": weight}).score(query) for weight in (0, 1))
+    alone, advised = (
+        fit("auto", data, {"horting": weight, "learn": False}).score(query) for weight in (0, 1)
+    )
     own = alone.products < 20
     assert (
         (advised.values / alone.values)[own].mean()
@@ -169,11 +175,18 @@ def test_an_adviser_moves_the_blend():
     )
 
 
-def test_the_fixed_blend_completes_a_basket_with_companions_and_not_with_rivals():
+def test_the_prior_completes_a_basket_with_companions_and_not_with_rivals():
     texts, events = ["aero laptop 13", "aero laptop 14", "sleeve"], []
     for visit in range(40):
         events += [event(-1, product, VIEW, visit=visit) for product in (0, 1)]
         events += [event(-1, p, order=visit, visit=visit) for p in (0, 2) if visit % 4 == 0]
-    auto = fit("auto", dataset(events, texts))
+    auto = fit(
+        "auto", dataset(events, texts + [""] * 20, prices=[900, 990] + [30] * 21), {"learn": False}
+    )
     assert best(auto, Query(basket=ints([0])), 1) == [2]
     assert best(auto, Query(viewed=ints([0])), 1) == [1]
+
+
+def test_an_adviser_is_served_with_the_stores_options():
+    auto = fit("auto", planted(), {"horting": 1, "learn": False}, others={"horting": {"depth": 1}})
+    assert auto.advisers.horting.config.depth == 1

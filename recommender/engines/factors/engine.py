@@ -32,6 +32,7 @@ BURN_IN = 30
 BLOCKS = 6
 CHAINS = 2
 AXES = 60
+AXIS_SCALE = 0.15  # one prior holds all coefficients, and the many axes deserve the firmer hold
 MIN_RATINGS = 20
 MIN_RATERS = 3
 
@@ -177,7 +178,9 @@ def _averaged(block: Iterable[Draw]) -> list[Floats]:
 
 def _described(positions: Floats, counts: Ints) -> Floats:
     size = np.log1p(counts) - 2
-    return floats(np.column_stack([np.ones(len(counts)), size, size**2 / 4, positions]))
+    return floats(
+        np.column_stack([np.ones(len(counts)), size, size**2 / 4, AXIS_SCALE * positions])
+    )
 
 
 def _product_features(data: Dataset, seed: int) -> Floats:
@@ -186,7 +189,9 @@ def _product_features(data: Dataset, seed: int) -> Floats:
         return floats(found / (np.sqrt((found**2).mean()) or 1))
 
     raters = compact(with_values(data.ratings, 1).T)
-    views = [unit_rows(raters), data.catalogue.words.vectors]
+    words = data.catalogue.words
+    shared = np.flatnonzero(np.diff(words.postings.indptr) > 1)
+    views = [unit_rows(raters), compact(words.vectors[:, shared])]
     return _described(
         np.hstack([positions(view) for view in views if view.nnz]), np.diff(raters.indptr)
     )

@@ -132,6 +132,15 @@ class PeerEngine(Engine):
         best = top(say, min(self.config.peers, int(np.count_nonzero(say))))
         return Peers(ints(group[best]), closeness[best])
 
+    def search(self, fitness: Floats) -> Ints:
+        """The groups to take peers from, in order."""
+        return top(fitness, int(np.count_nonzero(fitness)))
+
+    def group_sums(self, values: Floats) -> Floats:
+        """Sums customers' values by group. A last cell is for label -1: those in no group."""
+        size = self.centres.shape[0] + 1
+        return np.bincount(self.labels % size, values, size)
+
     def choosers(self, peers: Peers, product: int) -> Ints:
         return np.intersect1d(peers.customers, row(self.choices.by_product, product)[0])
 
@@ -153,15 +162,8 @@ class PeerEngine(Engine):
         return np.concatenate(self.data.catalogue.words.matching(query.keywords))
 
     def _relevance(self, chosen: Floats) -> Floats:
-        """The share of each group's choices that are wanted, over the best group's share.
-
-        It ends in a cell for those in no group, which label -1 finds.
-        """
-        size = self.centres.shape[0] + 1
-        wanted, total = (
-            np.bincount(self.labels % size, weights, size)
-            for weights in (chosen, self.choices.activity)
-        )
+        """The share of each group's choices that are wanted, over the best group's share."""
+        wanted, total = self.group_sums(chosen), self.group_sums(self.choices.activity)
         shares = wanted / np.maximum(total, 1e-30)
         return floats(shares / (shares.max() or 1))
 
@@ -171,7 +173,7 @@ class PeerEngine(Engine):
         Where the close groups run out, as for an outlier, those who chose the same products join.
         """
         groups = self.labels[customers] % len(fitness)
-        order = top(fitness, int(np.count_nonzero(fitness)))
+        order = self.search(fitness)
         sizes = np.bincount(groups, minlength=len(fitness))[order]
         enough = min(self.config.group_size, len(self.labels) // 2)
         gathered = np.isin(groups, order[sizes.cumsum() - sizes < enough], kind="table")

@@ -77,11 +77,21 @@ class ContentPeers(PeerEngine):
         described = unit(row_sum(self.descriptions, products, weights))
         return unit(described + unit(np.isin(self.words, keywords))) if len(keywords) else described
 
+    @property
+    def taxonomy(self) -> Taxonomy:
+        return Taxonomy(self.parents, self.sizes, self.centres, self.labels)
+
+    def search(self, fitness: Floats) -> Ints:
+        return self.taxonomy.descend(fitness)
+
+    def group_sums(self, values: Floats) -> Floats:
+        return self.taxonomy.rolled_up(super().group_sums(values))
+
     def explain(self, query: Query, product: int) -> BranchEvidence | None:
         peers, target = self.peers(query), self.target(query)
         if not (choosers := len(self.choosers(peers, product))):
             return None
-        tree = Taxonomy(self.parents, self.sizes, self.centres, self.labels)
+        tree = self.taxonomy
         branch = [
             self._node(tree, node, target) for node in tree.branch(self.main_groups(peers, 1)[0])
         ]

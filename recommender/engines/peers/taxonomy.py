@@ -6,7 +6,17 @@ from typing import Self
 
 import numpy as np
 
-from recommender.arrays import Ints, Sparse, compact, ints, sparse, top, unit_rows, with_values
+from recommender.arrays import (
+    Floats,
+    Ints,
+    Sparse,
+    compact,
+    ints,
+    sparse,
+    top,
+    unit_rows,
+    with_values,
+)
 from recommender.engines.neighbours import best_cells
 from recommender.engines.peers.vectors import k_means, membership
 
@@ -63,6 +73,30 @@ class Taxonomy:
         within = sparse(1, nodes, np.concatenate(members), (len(members), len(labels)))
         centres = compact(best_cells(unit_rows(compact(within @ rows)), WORDS_PER_NODE))
         return cls(ints(parents), sizes, centres, labels)
+
+    def descend(self, fitness: Floats) -> Ints:
+        """Searches from the root, always opening the fittest node seen. Returns the leaves met.
+
+        A node of fitness 0 is not opened, and so nothing below it is reached.
+        """
+        values, leaves, waiting = fitness.tolist(), [], [(0.0, 0)]
+        second_child = {parent: node for node, parent in enumerate(self.parents.tolist())}
+        while waiting:
+            node = heapq.heappop(waiting)[1]
+            if node not in second_child:
+                leaves.append(node)
+                continue
+            for child in (second_child[node] - 1, second_child[node]):
+                if values[child] > 0:
+                    heapq.heappush(waiting, (-values[child], child))
+        return ints(leaves)
+
+    def rolled_up(self, sums: Floats) -> Floats:
+        """Adds the leaves' sums to every node above them."""
+        totals = sums.tolist()
+        for node, parent in reversed(list(enumerate(self.parents.tolist()))[1:]):
+            totals[parent] += totals[node]
+        return np.array(totals)
 
     def branch(self, node: int) -> list[int]:
         """From the root down to the node."""

@@ -61,8 +61,10 @@ def _fit_and_publish(snapshot: Snapshot, name: str, overrides: dict[str, object]
     build = Build(store=snapshot.store, snapshot=snapshot, engine=name)
     build.unsuited = kind.unsuited(data) or ""
     if not build.unsuited:
-        chosen = EngineOptions.objects.filter(store=snapshot.store, engine=name).first()
-        engine = registry.fit(name, data, (chosen.options if chosen else {}) | overrides)
+        chosen = dict(
+            EngineOptions.objects.filter(store=snapshot.store).values_list("engine", "options")
+        )
+        engine = registry.fit(name, data, chosen.get(name, {}) | overrides, others=chosen)
         with _all_or_nothing(f"{snapshot.folder}/{build.folder}"):
             snapshots.write(snapshot.folder, build.folder, engine)
             warm(snapshots.read(snapshot.folder, build.folder, kind, data))
