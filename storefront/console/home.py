@@ -1,12 +1,13 @@
+"""The console's home page, which lists the stores."""
+
 from django.db.models import Count, Max
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 
 from storefront.catalogue.models import Product, Store
-from storefront.console.frame import page, staff_view, store_view
+from storefront.console.frame import page, staff_view
+from storefront.console.navigation import DATA_PERMISSIONS
 from storefront.customers.models import Customer
 from storefront.serving.models import Snapshot
-from storefront.serving.runtime.state import StoreState
 
 
 @staff_view
@@ -22,12 +23,5 @@ def home(request: HttpRequest) -> HttpResponse:
         (store, products.get(store.pk, 0), customers.get(store.pk, 0), snapshots.get(store.pk))
         for store in Store.objects.all()
     ]
-    return page(request, None, "home.html", cards=cards)
-
-
-@store_view
-def store_home(request: HttpRequest, state: StoreState) -> HttpResponse:
-    """The query form that suits the store's data."""
-    return redirect(
-        "console:figure2" if state.engines.rated else "console:figure3", state.store.slug
-    )
+    may_import = request.user.has_perms(DATA_PERMISSIONS)
+    return page(request, None, "home.html", cards=cards, may_import=may_import)

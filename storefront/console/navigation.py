@@ -16,23 +16,30 @@ class Link:
 
 
 SECTIONS = {
-    "Ask": [
-        Link("Rating based query", "console:figure2"),
-        Link("Product based query", "console:figure3"),
+    "": [Link("Overview", "console:store")],
+    "Results": [
+        Link("Clicks and sales", "console:dashboard"),
+        Link("Experiments", "console:experiments"),
+        Link("Accuracy", "console:accuracy"),
     ],
-    "Engines": [Link("Engine lab", "console:lab"), Link("Engine options", "console:engines")],
-    "Merchandise": [
-        Link("Dashboard", "console:dashboard"),
+    "What shoppers see": [
         Link("Placements", "console:placements"),
         Link("Rules", "console:rules"),
+    ],
+    "Campaigns": [
         Link("Promotion lists", "console:promotions"),
         Link("Revenue plans", "console:plans"),
         Link("Adverts", "console:adverts"),
         Link("Target mail", "console:mailings"),
         Link("Outbox", "console:outbox"),
-        Link("Experiments", "console:experiments"),
     ],
-    "Measure": [Link("Accuracy", "console:accuracy")],
-    "Data": [Link("Import and export", "console:data", DATA_PERMISSIONS)],
-    "Run": [Link("Jobs", "console:jobs")],
+    "Look up": [
+        Link("Who will buy what", "console:figure3"),
+        Link("Who will like what", "console:figure2"),
+    ],
+    "Set up": [
+        Link("Import and export", "console:data", DATA_PERMISSIONS),
+        Link("Jobs", "console:jobs"),
+    ],
+    "Advanced": [Link("Engine lab", "console:lab"), Link("Engine options", "console:engines")],
 }

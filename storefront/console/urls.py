@@ -1,7 +1,8 @@
 from django.urls import include, path
 
 from storefront.console import accuracy, data, lab, merchandising, operations, queries
-from storefront.console.home import home, store_home
+from storefront.console.home import home
+from storefront.console.overview.views import overview
 from storefront.console.pickers import pick
 
 app_name = "console"
@@ -11,5 +12,5 @@ urlpatterns = [
     *data.site_urlpatterns,
     path("<slug:store>/pick/<slug:kind>/", pick, name="pick"),
     *(path("<slug:store>/", include(area.urlpatterns)) for area in AREAS),
-    path("<slug:store>/", store_home, name="store"),
+    path("<slug:store>/", overview, name="store"),
 ]

@@ -9,16 +9,16 @@ from tests.stores import two_aisle_store
 pytestmark = pytest.mark.django_db
 
 
-def test_home_lists_each_store_with_its_size_and_forms(admin_client):
+def test_home_lists_each_store_with_its_size(admin_client):
     two_aisle_store(customers=7)
     text = admin_client.get("/console/").text
     assert "<dd>36</dd>" in text and "<dd>7</dd>" in text and "Not built yet" in text
-    assert all(reverse(f"console:figure{number}", args=["shop"]) in text for number in (2, 3))
+    assert f'href="{reverse("console:store", args=["shop"])}">Overview' in text
 
 
 def test_the_switcher_keeps_the_page(admin_client):
     Store.objects.bulk_create([Store(slug="one", name="One"), Store(slug="two", name="Two")])
-    text = admin_client.get("/console/one/", follow=True).text
+    text = admin_client.get("/console/one/purchases/").text
     assert f'<a href="{reverse("console:figure3", args=["two"])}">Two</a>' in text
 
 

@@ -20,7 +20,7 @@ def pick(page, field, text, label):
 def test_figure_2_answers_by_keyboard_and_each_answer_has_a_url(browser, live_server, admin_client):
     rebuild(two_aisle_store(rated=True), ["horting"])
     page = signed_in(browser, live_server, admin_client)
-    page.goto("/console/shop/")
+    page.goto("/console/shop/ratings/")
     title = page.locator("#answer h2")
     pick(page, "customer", "c13", "c13")
     expect(title).to_have_text("Promotions for c13")
@@ -46,6 +46,8 @@ def test_figure_3_works_on_a_phone_without_javascript(browser, live_server, admi
     page.goto("/console/")
     page.get_by_role("button", name="Menu").click()
     page.get_by_role("navigation").get_by_role("link", name="Shop", exact=True).click()
+    page.get_by_role("button", name="Shop").click()
+    page.get_by_role("link", name="Who will buy what").click()
     page.fill("#id_products", "jazz-1 | jazz-2")
     page.get_by_label("Products closely associated").check()
     page.get_by_role("button", name="Ask").click()

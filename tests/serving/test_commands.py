@@ -85,4 +85,4 @@ def test_evaluate_compares_every_engine_in_the_terminal_and_the_console(
     assert "Waiting for a worker" in admin_client.post(address, follow=True).text
     run_due()
     text = admin_client.get(address).text
-    assert "past cases" in text and text.count('<tr class="auto">') >= 2
+    assert "best sellers held" in text and text.count('<tr class="in-use">') >= 2

@@ -17,11 +17,12 @@ from storefront.serving.runtime.state import StoreState
 from storefront.serving.training.upkeep import REBUILD_PERIOD
 
 ROWS = 20
+OVERDUE = 1.5 * REBUILD_PERIOD
 
 
 @store_view
 def jobs(request: HttpRequest, state: StoreState) -> HttpResponse:
-    now, own = timezone.now(), _jobs_of(state)
+    now, own = timezone.now(), jobs_of(state)
     waiting, failed = own.filter(state=Job.State.WAITING), own.filter(state=Job.State.FAILED)
     running = list(own.filter(state=Job.State.RUNNING).order_by("pk"))
     oldest = waiting.filter(due_at__lte=now).order_by("due_at").first()
@@ -39,7 +40,7 @@ def jobs(request: HttpRequest, state: StoreState) -> HttpResponse:
         queue_age=duration(now - oldest.due_at) if oldest else "",
         stalled=oldest and is_stalled(oldest),
         snapshot_age=duration(now - main.snapshot.created_at) if main else "",
-        snapshot_stale=main and main.snapshot.created_at < now - 1.5 * REBUILD_PERIOD,
+        snapshot_stale=main and main.snapshot.created_at < now - OVERDUE,
         builds=[
             (build, duration(now - build.snapshot.created_at))
             for build in state.engines.builds.values()
@@ -64,7 +65,7 @@ def rebuild(request: HttpRequest, state: StoreState) -> HttpResponse:
 @store_view
 @require_POST
 def retry(request: HttpRequest, state: StoreState, job: int) -> HttpResponse:
-    if queue.retry(_jobs_of(state).filter(pk=job)):
+    if queue.retry(jobs_of(state).filter(pk=job)):
         messages.success(request, "The job is queued again.")
     else:
         messages.info(request, "That job is no longer among the failed ones.")
@@ -79,6 +80,6 @@ def duration(time: timedelta) -> str:
     return f"{seconds} s"
 
 
-def _jobs_of(state: StoreState) -> QuerySet[Job]:
+def jobs_of(state: StoreState) -> QuerySet[Job]:
     """The store's jobs, and the site's own, which belong to no store."""
     return Job.objects.filter(store__in=(state.store.slug, ""))

@@ -24,7 +24,7 @@ SITUATIONS = {
 
 
 def evaluate(store: Store, starting: Callable[[str], object] = str) -> Evaluation:
-    """`starting` is told each engine's name."""
+    """Tests every engine and stores the result. `starting` is told each engine's name."""
     data, keys = read_store(store)
     if data.span < MIN_DAYS:
         raise ValidationError(
@@ -43,13 +43,14 @@ def evaluate(store: Store, starting: Callable[[str], object] = str) -> Evaluatio
 
 
 def ranked(evaluation: Evaluation, situation: str) -> list[dict[str, Any]]:
-    """One situation's figures, best engine first."""
-    rows = [
-        {"engine": result["engine"], "seconds": result["seconds"], **result["rankings"][situation]}
-        for result in evaluation.results
-        if situation in result["rankings"]
-    ]
+    """One situation's figures, best engine first, without the engines that never answered."""
+    rows = [row for row in _rankings(evaluation, situation) if row["coverage"]]
     return sorted(rows, key=lambda row: -row["ndcg"][0])
+
+
+def silent(evaluation: Evaluation, situation: str) -> list[str]:
+    """The engines that answered no case of the situation."""
+    return [row["engine"] for row in _rankings(evaluation, situation) if not row["coverage"]]
 
 
 def rated(evaluation: Evaluation) -> list[dict[str, Any]]:
@@ -59,6 +60,14 @@ def rated(evaluation: Evaluation) -> list[dict[str, Any]]:
         if result["rating"]
     ]
     return sorted(rows, key=lambda row: row["rmse"][0])
+
+
+def _rankings(evaluation: Evaluation, situation: str) -> list[dict[str, Any]]:
+    return [
+        {"engine": result["engine"], "seconds": result["seconds"], **result["rankings"][situation]}
+        for result in evaluation.results
+        if situation in result["rankings"]
+    ]
 
 
 def _appoint_advisers(store: Store, options: dict[str, Any], results: list[Result]) -> None:

@@ -7,7 +7,8 @@ from rich.table import Column, Table
 
 from storefront.catalogue.models import Store
 from storefront.config.commands import IraCommand, progress
-from storefront.serving.training.evaluation import SITUATIONS, evaluate, ranked, rated
+from storefront.serving.training.evaluation import SITUATIONS, evaluate, ranked, rated, silent
+from storefront.serving.training.evaluation_summary import lifts
 
 MEASURES = {
     "ndcg": ("NDCG@10", "{0[0]:.3f} ± {0[1]:.3f}"),
@@ -31,11 +32,17 @@ class Command(IraCommand):
             found = evaluate(store, lambda name: status.update(f"Trying {name}"))
         output = Console(markup=False, highlight=False, width=100)
         period = f"{found.period_start:%Y-%m-%d} to {found.period_end:%Y-%m-%d}"
-        output.print(f"Fitted on what came before, tested on {period}. ± is one standard error.")
-        tables = {title: ranked(found, situation) for situation, title in SITUATIONS.items()}
-        for title, rows in (tables | {"Ratings": rated(found)}).items():
+        for lift in lifts(found):
+            output.print(f"{lift.title}, {lift.engine}: {lift.verdict}. {lift.figures}")
+        output.print(f"\nFitted on what came before, tested on {period}. ± is one standard error.")
+        tables = [
+            (title, ranked(found, key), silent(found, key)) for key, title in SITUATIONS.items()
+        ]
+        for title, rows, left_out in [*tables, ("Ratings", rated(found), [])]:
             if rows:
                 output.print(f"\n{title} ({rows[0]['cases']:,} cases)", _table(rows))
+            if rows and left_out:
+                output.print(f"No answer to this kind of question: {', '.join(left_out)}.")
         for result in found.results:
             if result["unsuited"]:
                 output.print(f"{result['engine']} was left out. {result['unsuited']}")
