@@ -132,10 +132,10 @@ def test_figure_3_answers_its_five_queries(figure3, engine):
 
     promotions = ask("promotions", customer="c1", categories="Music")
     assert genres(promotions) == {"rock"}
-    assert re.search(r"Chosen by [1-9]\d* of \d+ peers", promotions.text)
-    assert "The closest peers are in" in promotions.text
+    assert re.search(r"Of \d+ similar customers, [1-9]\d* bought it<", promotions.text)
+    assert "The most similar customers are in" in promotions.text
     assert genres(ask("search", keywords="crime")) == {"crime"}
-    assert tastes(ask("customers", products=["rock-1", "rock-2"])) == {1}
+    assert tastes(ask("customers", products=["rock-1", "rock-2"], owners="on")) == {1}
     assert tastes(ask("keyword-customers", keywords="crime")) == {2}
     associated = ask("associated", products=["jazz-1", "jazz-2"])
     assert genres(associated) == {"jazz"}
@@ -157,8 +157,8 @@ def test_a_product_with_no_companions_gets_no_filler(figure3, bought):
 
 def test_an_engine_that_cannot_answer_says_why_and_the_fallback_shows(figure3):
     response = figure3(customer="c0", engine="horting")
-    assert "horting does not suit this store. It needs" in response.text
-    assert "from best-sellers" in response.text
+    assert "“Rating predictors” does not suit this store. It needs" in response.text
+    assert "from Best sellers" in response.text
 
 
 @pytest.mark.parametrize(

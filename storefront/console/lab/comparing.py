@@ -7,12 +7,18 @@ import numpy as np
 from django.http import HttpRequest, HttpResponse, QueryDict
 
 from recommender.arrays import ints
+from recommender.engines.base import Engine
+from recommender.engines.horting.engine import Horting
+from recommender.engines.horting.evidence import HortingPaths
+from recommender.engines.peers.base import PeerEngine
+from recommender.query import Query
 from recommender.registry import ENGINES
 from storefront.console.frame import page, store_view
 from storefront.console.lab.forms import LabForm
 from storefront.console.lab.pictures import draw
 from storefront.console.lab.pictures.drawing import Drawing
 from storefront.console.lab.pictures.names import Names
+from storefront.console.workings import horting_sum, peer_choices
 from storefront.customers.models import Customer
 from storefront.serving.pipeline.candidates import engine_query
 from storefront.serving.pipeline.predictions import predict
@@ -163,7 +169,17 @@ def _evidence(
     drawings: list[Drawing] = []
     if product < loaded.snapshot.data.n_products:
         query = engine_query(shopper, _request(engine), loaded.snapshot)
-        names = Names(catalogue, loaded.snapshot, str(customer or "The guest"), product)
-        drawings = draw(loaded.engine.explain(query, product), names)
+        evidence = loaded.engine.explain(query, product)
+        working = _working(loaded.engine, query, product, evidence)
+        who = str(customer or "The guest")
+        drawings = draw(evidence, Names(catalogue, loaded.snapshot, who, product, working))
     listing = catalogue.listings[product]
     return Opened(engine, listing.id, listing.name, loaded.engine.summary, drawings)
+
+
+def _working(engine: Engine, query: Query, product: int, evidence: object) -> str:
+    if isinstance(engine, Horting) and isinstance(evidence, HortingPaths):
+        return horting_sum(engine, evidence)
+    if isinstance(engine, PeerEngine):
+        return f"{peer_choices(engine, engine.peers(query), product)}."
+    return ""

@@ -53,7 +53,7 @@ def _save(
     with transaction.atomic():
         EngineOptions.objects.update_or_create({"options": options}, store=store, engine=name)
         enqueue("rebuild", store.slug, engines=[name])
-    messages.success(request, f"Saved. The options apply as soon as {name} is rebuilt.")
+    messages.success(request, "Saved. The options apply as soon as the engine is rebuilt.")
     return redirect("console:engine", store.slug, name)
 
 

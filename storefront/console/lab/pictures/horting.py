@@ -4,7 +4,7 @@ from collections import Counter
 
 from recommender.data.events import Scale
 from recommender.engines.horting.evidence import HortingPaths, Step
-from storefront.console.lab.pictures.drawing import Drawing, counted
+from storefront.console.lab.pictures.drawing import Drawing
 from storefront.console.lab.pictures.names import Names
 
 MAX_PATHS = 3
@@ -20,8 +20,7 @@ def paths(evidence: HortingPaths, names: Names) -> Drawing | None:
         "Shortest paths to a rater",
         "An arrow leads to a customer who predicts the one before. Its plot shows their common "
         "ratings and the map that fits them; the rating travels back through each map. "
-        f"The mean of {counted(evidence.count, 'path')} is {evidence.mean:.2f}. Pulled toward the "
-        f"usual {evidence.baseline:.2f}, it gives {evidence.rating:.2f}.",
+        f"{names.working}",
         NODE + 2 + (NODE + ARC) * max(len(path.steps) for path in shown),
         HEIGHT * len(shown),
     )

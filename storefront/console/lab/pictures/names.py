@@ -14,6 +14,7 @@ class Names:
     snapshot: LoadedSnapshot
     shopper: str
     suggested: int  # the product being explained
+    working: str = ""  # the counts or the arithmetic behind its figure
 
     @property
     def suggestion(self) -> str:

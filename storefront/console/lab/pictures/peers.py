@@ -14,8 +14,8 @@ def clusters(evidence: ClusterEvidence, names: Names) -> Drawing | None:
     height = ROW * (MAX_DIMENSIONS + 1)
     drawing = Drawing(
         "The closest clusters, and the products that define them",
-        f"{_peers(evidence)} A bar is the share of the cluster who chose a product, and × says "
-        "how many times the whole store's share that is.",
+        f"{names.working} A bar is the share of the cluster who bought, liked or viewed a product, "
+        "and × says how many times the whole store's share that is.",
         540,
         height * len(shown),
     )
@@ -69,7 +69,7 @@ def branch(evidence: BranchEvidence, names: Names) -> Drawing:
     step, width, spine, aside = 72, 330, 166, 520
     drawing = Drawing(
         "The shopper's branch of the customer taxonomy",
-        f"Each split shows the words that set its two sides apart. {_peers(evidence)}",
+        f"Each split shows the words that set its two sides apart. {names.working}",
         aside + 141,
         step * len(evidence.branch) - 18,
         [
@@ -90,7 +90,3 @@ def branch(evidence: BranchEvidence, names: Names) -> Drawing:
         leaf = depth == len(evidence.branch) - 1
         drawing.card(spine, y, width, lines, "node goal" if leaf else "node taken")
     return drawing
-
-
-def _peers(evidence: ClusterEvidence | BranchEvidence) -> str:
-    return f"{evidence.choosers:,} of {counted(evidence.peers, 'peer')} chose this product."
