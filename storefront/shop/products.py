@@ -10,11 +10,11 @@ from typing import Any
 from urllib.parse import quote
 
 from storefront.catalogue.models import Product
+from storefront.catalogue.money import money
 from storefront.customers.bulk import look_up
 from storefront.serving.runtime.parts import Input, part
 from storefront.serving.runtime.state import StoreState
 from storefront.shop.categories import CategoryNode, CategoryTree
-from storefront.shop.money import money
 
 RELEASE = version("ira-storefront")  # a new one may draw differently
 MAX_KEPT = 20_000

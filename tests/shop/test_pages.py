@@ -9,8 +9,8 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 
 from storefront.catalogue.models import Category, Product, Store
+from storefront.catalogue.money import money
 from storefront.customers.models import Event
-from storefront.shop.money import money
 from storefront.shop.stars import STARS, rating_of, stars_of
 from tests.shop.shopping import Tab, cards, suggested
 from tests.stores import product

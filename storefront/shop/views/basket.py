@@ -12,12 +12,12 @@ from django.urls import reverse
 
 from storefront.campaigns import layouts
 from storefront.catalogue.models import Product
+from storefront.catalogue.money import money
 from storefront.customers import baskets
 from storefront.customers.checkout import line_for, place_order, total_of
 from storefront.customers.models import Order, OrderLine
 from storefront.serving.pipeline.placements import PlacementCall
 from storefront.shop.decorators import SeeOther, shop_view
-from storefront.shop.money import money
 from storefront.shop.page import Page
 from storefront.shop.visit import Visit
 
