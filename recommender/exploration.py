@@ -1,6 +1,7 @@
 """Chooses which new products get a showing, by Thompson sampling of their click rates."""
 
 import numpy as np
+from scipy.special import betaincinv
 
 from recommender.arrays import Floats, Ints, top
 
@@ -19,7 +20,9 @@ def explore(impressions: Floats, clicks: Floats, likeness: Floats, count: int, s
     usual = (clicks.sum() + PRIOR_CLICKS) / (
         clicks.sum() + misses.sum() + PRIOR_CLICKS / USUAL_RATE
     )
-    rates = np.random.default_rng(seed).beta(
-        clicks + PRIOR_CLICKS, misses + PRIOR_CLICKS * (1 - usual) / usual
+    # By quantile, so that with the same seed a few more impressions seldom change the choice.
+    quantiles = np.random.default_rng(seed).random(len(clicks))
+    rates = betaincinv(
+        clicks + PRIOR_CLICKS, misses + PRIOR_CLICKS * (1 - usual) / usual, quantiles
     )
     return top(rates * (UNRELATED + likeness), count)

@@ -1,4 +1,4 @@
-"""Chance that holds still: the same shopper draws the same number in every process."""
+"""Repeatable random numbers: the same shopper draws the same number in every process."""
 
 import hashlib
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ def digest(*parts: object) -> str:
 
 
 def draw(*parts: object) -> float:
-    """Evenly spread from 0 up to 1."""
+    """A number from 0 up to 1, evenly spread, that depends on the parts alone."""
     return int(digest(*parts)[:12], 16) / 16**12
 
 

@@ -7,11 +7,22 @@ from django.core import signing
 from django.http import Http404
 from django.urls import reverse
 
-from storefront.catalogue.models import Product
+from storefront.catalogue.models import Product, Store
 
 
-def product_path(product: Product) -> str:
-    return f"/{product.store.slug}/products/{quote(product.external_id)}/"
+def product_url(store: Store, product: Product, impression_key: str = "") -> str:
+    """Its page on the store's own site, or else in the built-in shop. Blank if it has neither."""
+    if product.url or not store.shop_enabled:
+        return product.url
+    query = f"?from={impression_key}" if impression_key else ""  # the shop ties it to the visit
+    return f"/{store.slug}/products/{quote(product.external_id)}/{query}"
+
+
+def picture_url(store: Store, product: Product) -> str:
+    """Its own picture, or else the one that the built-in shop draws."""
+    if product.image_url or not store.shop_enabled:
+        return product.image_url
+    return f"/{store.slug}/pictures/{product.index}.svg"
 
 
 def signed_path(name: str, *facts: object) -> str:

@@ -25,7 +25,7 @@ class OutboxBackend(BaseEmailBackend):
 
 
 def _kept(message: EmailMessage, to: str) -> OutboxMail:
-    """It is tied to its recipient, so that it goes when they are erased."""
+    """The outbox row, tied to its recipient so that it goes when they are erased."""
     mail = OutboxMail(to=to, subject=str(message.subject), body=str(message.body))
     if isinstance(message, TargetMail):
         mail.customer, mail.store_id = message.customer, message.customer.store_id

@@ -8,6 +8,8 @@ import numpy as np
 from recommender.arrays import Ints
 from storefront.campaigns.adverts import Advert, advert_for
 from storefront.campaigns.applying import apply_campaigns
+from storefront.campaigns.exploration.serving import explores, with_new_product
+from storefront.campaigns.plans.serving import over_quota
 from storefront.serving.models import Placement
 from storefront.serving.pipeline.impressions import log_impression
 from storefront.serving.pipeline.placements import (
@@ -69,8 +71,9 @@ class PageServer:
             if arm:  # they take part in the experiment, though they see nothing
                 self._log(placement, arm, [])
             return None
-        found = recommend(shopper, request)
-        strip = Strip(self._log(placement, arm or call.tag, found.items), placement, request, found)
+        tag = arm or call.tag
+        found = self._recommend(request, tag, explores(placement) and not call.engine)
+        strip = Strip(self._log(placement, tag, found.items), placement, request, found)
         self.shown += [item.product for item in found.items]
         self.strips.append(strip)
         return strip
@@ -92,6 +95,19 @@ class PageServer:
         for effect in match_rules(self.shopper, ListRequest()).block:
             allowed[effect.products] = False
         return np.asarray(products[allowed[products]])
+
+    def _recommend(self, request: ListRequest, tag: str, exploring: bool) -> Recommendations:
+        """Makes the list again without any product that a plan's maximum turns out to refuse."""
+        shopper = self.shopper
+        found = recommend(shopper, request)
+        if exploring:
+            found = with_new_product(shopper, request, found)
+        refused = [] if self.preview else over_quota(shopper, request.placement, tag, found.items)
+        if not refused:
+            return found
+        return self._recommend(
+            replace(request, exclude=[*request.exclude, *refused]), tag, exploring
+        )
 
     def _log(self, placement: Placement, tag: str, items: list[Item]) -> str:
         return "" if self.preview else self.log(self.shopper, placement.name, tag, items)

@@ -1,8 +1,8 @@
-"""Background work: stats, schedules, plans and mail."""
+"""Background work: counts, schedules, plans and mail."""
 
 from datetime import timedelta
 
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from storefront.campaigns.models import (
@@ -11,12 +11,14 @@ from storefront.campaigns.models import (
     Experiment,
     Mailing,
     OutboxMail,
+    Reservation,
     RevenuePlan,
     StatsCursor,
+    TrialStats,
 )
 from storefront.catalogue.models import Store
 from storefront.jobs.models import Job
-from storefront.jobs.queue import enqueue
+from storefront.jobs.queue import MAX_ATTEMPTS, enqueue
 from storefront.jobs.registry import every, handler
 from storefront.jobs.retention import delete_in_batches
 from storefront.serving.models import Impression
@@ -24,6 +26,7 @@ from storefront.serving.models import Impression
 COUNT_PERIOD = timedelta(minutes=5)
 OUTBOX_LIFE = timedelta(days=14)
 CLICK_LIFE = timedelta(days=90)
+RESERVATION_LIFE = timedelta(days=2)  # its key names a day
 DELIVERY_LIFE = timedelta(days=366)  # longer than any frequency cap
 
 # The mathematics is imported inside each handler, so that commands which need none start quickly.
@@ -38,11 +41,12 @@ def count(job: Job) -> None:
     from storefront.campaigns.plans.progress import update_plan
 
     store = Store.named(job.store)
-    count_stats(store)
+    revised = count_stats(store)
     schedule_adverts(store)
     for experiment in Experiment.objects.filter(store=store):
-        count_arms(experiment)
-    for plan in RevenuePlan.objects.filter(store=store, active=True):
+        count_arms(experiment, revised)
+    uncounted = Q(active=True) | Q(counted_until__lt=F("stopped_at"))
+    for plan in RevenuePlan.objects.filter(uncounted, store=store):
         update_plan(plan)
 
 
@@ -61,7 +65,7 @@ def send_mailing(job: Job, mailing: int) -> None:
     from storefront.campaigns.mail.sending import send_batch
 
     if found := Mailing.objects.filter(pk=mailing, state=Mailing.State.SENDING).first():
-        send_batch(found)
+        send_batch(found, last_try=job.attempts >= MAX_ATTEMPTS)
 
 
 @handler("prune-campaigns", "slow")
@@ -69,6 +73,8 @@ def prune(job: Job) -> None:
     now = timezone.now()
     delete_in_batches(OutboxMail.objects.filter(created_at__lt=now - OUTBOX_LIFE))
     delete_in_batches(AdvertClick.objects.filter(clicked_at__lt=now - CLICK_LIFE))
+    delete_in_batches(Reservation.objects.filter(made_at__lt=now - RESERVATION_LIFE))
+    delete_in_batches(TrialStats.objects.filter(day__lt=(now - CLICK_LIFE).date()))
     spent = Q(sent_at=None) | Q(sent_at__lt=now - DELIVERY_LIFE)
     delete_in_batches(Delivery.objects.filter(spent, mailing=None))
 
@@ -86,10 +92,10 @@ def queue_pruning() -> None:
 
 
 def _has_news(store: Store) -> bool:
-    """A quiet store is counted hourly, for orders and dates that came due."""
-    mark = StatsCursor.objects.filter(store=store).first()
+    """Whether a count is due. In a quiet store it is hourly, for late orders and dates."""
+    cursor = StatsCursor.objects.filter(store=store).first()
     log = Impression.objects.filter(store=store)
-    if mark is None:
+    if cursor is None:
         return log.exists() or RevenuePlan.objects.filter(store=store, active=True).exists()
-    stale = timezone.now() - mark.counted_at > timedelta(hours=1)
-    return stale or log.filter(shown_at__gt=mark.counted_at - COUNT_PERIOD).exists()
+    stale = timezone.now() - cursor.counted_at > timedelta(hours=1)
+    return stale or log.filter(shown_at__gt=cursor.counted_at - COUNT_PERIOD).exists()

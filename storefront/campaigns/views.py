@@ -11,7 +11,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
 from storefront.campaigns.adverts.cells import tag_parts
-from storefront.campaigns.links import product_path, signed_facts
+from storefront.campaigns.links import product_url, signed_facts
 from storefront.campaigns.models import AdvertClick, Creative
 from storefront.catalogue.models import VISIBLE, Product, Store
 from storefront.customers.models import Customer
@@ -35,7 +35,7 @@ def advert(request: HttpRequest, token: str) -> HttpResponse:
         AdvertClick.objects.bulk_create([click], ignore_conflicts=True)
     if creative and creative.link:
         return HttpResponseRedirect(creative.link)
-    return _to_product(store, creative.product if creative else None)
+    return _to_product(request, store, creative.product_id if creative else None)
 
 
 @never_cache
@@ -46,14 +46,14 @@ def mailed(request: HttpRequest, token: str) -> HttpResponse:
     product = Product.objects.filter(pk=product_pk).first()
     if product and impression_key and request.method == "GET":
         log_click(store.pk, impression_key, product.pk)
-    return _to_product(store, product)
+    return _to_product(request, store, product_pk, impression_key)
 
 
 @csrf_exempt  # a mail program posts here by itself (RFC 8058)
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
-    """Only a POST unsubscribes, because mail scanners follow links."""
+    """Asks on a GET and unsubscribes on a POST, because mail scanners follow links."""
     store_pk, customer_pk = signed_facts("unsubscribe", token)
     store = get_object_or_404(Store, pk=store_pk)
     customers = Customer.objects.filter(store=store)
@@ -67,9 +67,12 @@ def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
     return render(request, "campaigns/unsubscribe.html", {"store": store, "done": done})
 
 
-def _to_product(store: Store, product: Product | None) -> HttpResponse:
-    return HttpResponseRedirect(
-        product_path(product)
-        if product and Product.objects.filter(VISIBLE, pk=product.pk)
-        else f"/{store.slug}/"
-    )
+def _to_product(
+    request: HttpRequest, store: Store, pk: int | None, impression_key: str = ""
+) -> HttpResponse:
+    product = Product.objects.filter(VISIBLE, pk=pk).first() if pk else None
+    if url := product and product_url(store, product, impression_key):
+        return HttpResponseRedirect(url)
+    if store.shop_enabled:
+        return HttpResponseRedirect(f"/{store.slug}/")
+    return render(request, "campaigns/gone.html", {"store": store}, status=410)

@@ -64,7 +64,10 @@ NAMES = {
     ),
 }
 # Not an engine: results that none gave, such as pins and new arrivals, carry this name.
-CATALOGUE = {"catalogue": EngineName("The catalogue", "Pins, recent views and new products.")}
+CATALOGUE = {
+    "catalogue": EngineName("The catalogue", "Pins, recent views and new products."),
+    "explore": EngineName("Trying new products", "The share of a list that explores."),
+}
 
 
 def engine_name(engine: str) -> EngineName:

@@ -33,7 +33,7 @@ def write_showcase(store: Store) -> None:
             _create(store, MODELS[name](store=store), row)
     for plan in RevenuePlan.objects.filter(store=store):
         plan.active, plan.counted_until = True, start_of(store, plan.starts_on)
-        plan.save()
+        plan.save(update_fields=["active", "counted_until"])
 
 
 def _create(store: Store, made: models.Model, row: dict[str, Any]) -> None:

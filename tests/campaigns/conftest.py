@@ -2,7 +2,9 @@ import pytest
 from django.contrib.auth.models import Group, User
 
 from storefront.campaigns.roles import GROUP
+from storefront.customers.models import Customer
 from storefront.serving.training.rebuild import rebuild
+from tests.campaigns.mailing import CONSENTING, jazz_mailing, mail_server
 from tests.campaigns.simulated import simulated_clock
 from tests.stores import two_aisle_store
 
@@ -27,3 +29,15 @@ def merchandiser(db, client):
     user.groups.add(Group.objects.get(name=GROUP))
     client.force_login(user)
     return client
+
+
+@pytest.fixture
+def inbox(settings):
+    with mail_server(settings) as inbox:
+        yield inbox
+
+
+@pytest.fixture
+def mailing(store):
+    Customer.objects.filter(email__in=CONSENTING).update(mail_consent=True)
+    return jazz_mailing(store)

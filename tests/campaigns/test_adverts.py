@@ -7,9 +7,12 @@ import pytest
 
 from storefront.campaigns.adverts import advert_for
 from storefront.campaigns.models import AdvertSchedule, Campaign
+from storefront.catalogue.models import Product, Store
 from storefront.serving.models import Impression
 from storefront.serving.models.rules import Rule, Segment, today
 from tests.campaigns.simulated import advert_outcome, book_genres, make_campaign, shopper, work
+from tests.shop.shopping import Tab
+from tests.stores import act
 
 
 @pytest.fixture
@@ -91,3 +94,31 @@ def test_the_mix_prefers_the_better_paid_and_stops_at_its_maximum(store, clock):
     Campaign.objects.filter(name="rock-1").update(max_exposures=20)
     work(store)
     assert set(browse(store, clock, 20)) == {"jazz-1"}
+
+
+def test_a_sponsor_is_not_charged_on_its_own_products_page(store):
+    campaign = make_campaign(store, "jazz-1", slots=["product"])
+    tab = Tab(store)
+    assert "Sponsored by" not in tab.view("jazz-1").text
+    work(store)
+    campaign.refresh_from_db()
+    assert campaign.exposures == 0 and "Sponsored by" in tab.view("jazz-2").text
+
+
+@pytest.mark.parametrize("who", ["c1", None])
+@pytest.mark.parametrize("verdict", [{"kind": "dislike"}, {"kind": "rating", "value": 1}])
+def test_an_advert_never_shows_a_rejected_product(store, who, verdict):
+    make_campaign(store, "jazz-1")
+    act(store, product_id="jazz-1", customer_id=who, visit_id="v1", **verdict)
+    assert advert_for(shopper(store, who or "", "v1"), "home") is None
+    assert advert_for(shopper(store, "c2", "v2"), "home")
+
+
+def test_an_advert_leads_to_its_products_own_url_and_never_to_a_shop_that_is_off(store, client):
+    make_campaign(store, "jazz-1")
+    link = advert_for(shopper(store), "home").url
+    Store.objects.update(shop_enabled=False)
+    gone = client.get(link)
+    assert gone.status_code == 410 and "/shop/" not in gone.text
+    Product.objects.update(url="https://example.com/jazz")
+    assert client.get(link).url == "https://example.com/jazz"

@@ -3,14 +3,16 @@
 import pytest
 from django.urls import reverse
 
+from storefront.campaigns.adverts import advert_for
 from storefront.campaigns.models import Campaign, Experiment, Mailing, PromotionList, RevenuePlan
 from storefront.catalogue.models import Product, Store
 from storefront.console.navigation import SECTIONS
 from storefront.customers.models import Customer
-from storefront.jobs.queue import run_due
+from storefront.jobs.queue import enqueue, run_due
+from storefront.serving.models import Placement
 from storefront.serving.models.rules import Rule, Segment, today
 from storefront.serving.training.rebuild import rebuild
-from tests.campaigns.simulated import ids, make_campaign, strip, work
+from tests.campaigns.simulated import ids, make_campaign, shopper, strip, work
 
 ODD = "<script>alert(1)</script>"
 BLOCK = {"name": "No jazz", "action": "block", "categories": "Music > Jazz", "factor": 2}
@@ -75,7 +77,7 @@ def test_a_plan_takes_a_saved_list_and_then_limits_for_each_product(post, dates)
     post(f"plans/{saved.pk}/edit", **plan, products="jazz-1", **{f"maximum{pk}": 9})
     assert list(saved.quotas.values_list("minimum", "maximum")) == [(0, 9)]
     run_due()
-    assert "Switch off" in post(f"plans/{saved.pk}/on").text
+    assert "Pause" in post(f"plans/{saved.pk}/on").text
 
 
 def test_odd_names_stay_text_on_every_page(post, plain_store, merchandiser, dates):
@@ -114,3 +116,55 @@ def test_a_segment_in_use_is_not_deleted_and_another_stores_rows_are_not_found(p
     assert post(f"segments/{other.pk}/delete").status_code == 404
     plain_store.delete()
     assert list(Segment.objects.all()) == [other]
+
+
+def test_a_campaign_pauses_in_one_click_and_its_label_tells_the_truth(
+    post, plain_store, merchandiser
+):
+    campaign, page = make_campaign(plain_store, "jazz-1", max_exposures=1), "/console/shop/adverts/"
+    assert ">paused<" in post(f"adverts/{campaign.pk}/pause", in_list="").text
+    assert advert_for(shopper(plain_store), "home") is None
+    assert ">running<" in post(f"adverts/{campaign.pk}/resume").text
+    Product.objects.update(stock=0)
+    assert "cannot be offered" in merchandiser.get(page).text
+    Product.objects.update(stock=None)
+    advert_for(shopper(plain_store), "home")
+    assert ">reached its maximum<" in merchandiser.get(page).text
+    Campaign.objects.update(max_exposures=None, ends_on="2001-01-01")
+    assert ">expired<" in merchandiser.get(page).text
+
+
+def test_an_unfinished_advert_is_previewed_and_not_saved(post):
+    typed = {"TOTAL_FORMS": 2, "INITIAL_FORMS": 0, "0-headline": "Hear it", "0-product": "jazz-1"}
+    text = post("adverts/new", preview=1, **{f"creatives-{k}": v for k, v in typed.items()}).text
+    assert "<h3>Hear it</h3>" in text and "/shop/pictures/" in text
+    assert not Campaign.objects.exists()
+
+
+@pytest.mark.parametrize("setting", ["", "auto", "no-plan", "best-sellers"])
+def test_an_experiment_with_equal_arms_warns(post, setting):
+    trial = {"name": "T", "placement": "for-you", "measure": "clicked", "days": 7}
+    text = post("experiments/new", **trial, setting_b=setting).text
+    assert ("Both groups get the same list" in text) == (setting != "best-sellers")
+
+
+def test_a_page_says_what_its_job_waits_for(post, plain_store):
+    strip(plain_store, "c0")
+    enqueue("tally", "another")
+    text = post("dashboard").text
+    assert "ahead of it" in text and "no list was shown" not in text and "<dd>0</dd>" not in text
+
+
+def test_a_placement_made_by_staff_has_plans_experiments_and_its_own_row(post, plain_store, dates):
+    Placement.objects.create(store=plain_store, name="blog", kind="for-you", title="For you")
+    plan = {"name": "P", "objective": "revenue", "places": 1, "products": "crime-11", **dates}
+    post("plans/new", **plan, placement="blog", minimum=10_000)
+    post(f"plans/{RevenuePlan.objects.get().pk}/on")
+    post("experiments/new", name="T", placement="blog", measure="clicked", days=7)
+    assert "“For you (blog)”" in post(f"experiments/{Experiment.objects.get().pk}/start").text
+    run_due()
+    assert ids(plain_store, visit="v1", name="blog")[0] == "crime-11" != ids(plain_store)[0]
+    work(plain_store)
+    text = post("dashboard").text
+    assert "<td>For you (blog)</td>" in text and "<td>For you (for-you)</td>" in text
+    assert sum(arm[0] for arm in Experiment.objects.get().totals["clicked"]) == 1

@@ -3,75 +3,22 @@
 import csv
 import io
 import re
-import socket
-from email import message_from_bytes, policy
 
 import pytest
-from aiosmtpd.controller import Controller
 from django.core import mail
 from django.core.management import CommandError, call_command
 from django.test import Client
 
-from storefront.campaigns.mail import sending
-from storefront.campaigns.models import Delivery, Mailing, OutboxMail
-from storefront.catalogue.models import Category, Product
+from storefront.campaigns.models import DailyStats, Delivery, Mailing, OutboxMail
+from storefront.catalogue.models import Product, Store
 from storefront.customers.models import Customer, Event
 from storefront.customers.privacy import erase
 from storefront.jobs.queue import enqueue, run_due
 from storefront.serving.models.rules import Rule
+from tests.campaigns.mailing import CONSENTING, jazz_mailing, send
+from tests.campaigns.simulated import work
+from tests.shop.shopping import Tab
 from tests.stores import product
-
-
-class Inbox:
-    def __init__(self):
-        self.mails, self.hang_up_on, self.refused = [], None, ""
-
-    async def handle_RCPT(self, server, session, envelope, address, options):
-        if address == self.refused:
-            return "550 No such user"
-        envelope.rcpt_tos.append(address)
-        return "250 OK"
-
-    async def handle_DATA(self, server, session, envelope):
-        self.mails.append(message_from_bytes(envelope.content, policy=policy.default))
-        if len(self.mails) == self.hang_up_on:
-            server.transport.abort()
-        return "250 OK"
-
-    @property
-    def recipients(self):
-        return sorted(each["To"] for each in self.mails)
-
-
-@pytest.fixture
-def inbox(settings):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        settings.EMAIL_HOST, settings.EMAIL_PORT = free.getsockname()
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    server = Controller(Inbox(), settings.EMAIL_HOST, settings.EMAIL_PORT)
-    server.start()
-    yield server.handler
-    server.stop()
-
-
-CONSENTING = [f"c{number}@example.com" for number in range(6)]
-
-
-@pytest.fixture
-def mailing(store):
-    Customer.objects.filter(email__in=CONSENTING).update(mail_consent=True)
-    return jazz_mailing(store)
-
-
-def jazz_mailing(store, **fields):
-    made = Mailing.objects.create(store=store, name="Jazz", **fields)
-    made.categories.add(Category.objects.get(name="Jazz"))
-    return made
-
-
-def send(mailing):
-    sending.start(mailing)
-    run_due()
 
 
 def audience(*arguments):
@@ -128,7 +75,8 @@ def test_mail_reaches_a_real_server_for_those_who_consented_once_each(mailing, i
 
 
 def test_a_job_that_dies_halfway_sends_the_rest_and_repeats_none(mailing, inbox, clock):
-    inbox.hang_up_on, inbox.refused = 2, CONSENTING[4]
+    inbox.hang_up_on = 2
+    inbox.replies["RCPT", CONSENTING[4]] = "550 No such user"
     send(mailing)
     assert len(inbox.mails) == 2
     clock.pass_(minutes=10)
@@ -201,3 +149,53 @@ def test_the_outbox_hides_password_mail_and_forgets_the_erased(
     assert not OutboxMail.objects.filter(to="c0@example.com").exists()
     assert Delivery.objects.count() == 5
     assert "c0" not in [row["customer_id"] for row in audience("--keywords", "jazz")]
+
+
+def first_link():
+    return re.search(r"http://[^/]+(/go/mailed/\S+)", mail.outbox[0].body)[1]
+
+
+def test_a_signed_out_order_from_a_mail_link_earns_the_mailing(mailing, client):
+    send(mailing)
+    client.get(first_link(), follow=True)  # a mail scanner comes first
+    reader = Tab(mailing.store)
+    chosen = reader.get(first_link(), follow=True).request["PATH_INFO"].split("/")[-2]
+    reader.add(chosen)
+    reader.order()
+    work(mailing.store)
+    earned = DailyStats.objects.filter(placement="mail", clicks__gt=0).get()
+    assert (earned.clicks, earned.revenue) == (1, product(mailing.store, chosen).price)
+
+
+def test_mail_has_prices_and_pictures_and_leads_to_the_products_own_url(mailing, client):
+    Product.objects.update(price=5, url="https://example.com/p", image_url="https://example.com/i")
+    send(mailing)
+    html = mail.outbox[0].alternatives[0].content
+    assert "$5.00" in html and "$5.00" in mail.outbox[0].body
+    assert '<img src="https://example.com/i"' in html
+    assert client.get(first_link()).url == "https://example.com/p"
+
+
+def test_mail_never_leads_to_a_built_in_shop_that_is_off(mailing, client):
+    Store.objects.update(shop_enabled=False)
+    send(mailing)
+    sent = mail.outbox[0]
+    pages = (
+        sent.alternatives[0].content + client.get(sent.extra_headers["List-Unsubscribe"][1:-1]).text
+    )
+    assert "Jazz title" in pages and not re.search("/shop/|/mailed/", pages + sent.body)
+
+
+def test_a_test_mail_counts_for_nothing_and_unsubscribes_nobody(mailing, merchandiser):
+    page = f"/console/shop/mail/{mailing.pk}/"
+    for address, said in (("me@example.com", "A test for me@"), ("me", "a valid address")):
+        form = {"customer": "c0", "address": address}
+        assert said in merchandiser.post(f"{page}test/", form, follow=True).text
+    (sent,) = mail.outbox
+    assert sent.to == ["me@example.com"] and sent.subject.startswith("[Test] Jazz")
+    Client().post(sent.extra_headers["List-Unsubscribe"][1:-1])
+    work(mailing.store)
+    assert not DailyStats.objects.exists()
+    send(mailing)
+    who_got_it = merchandiser.get(page).text.split("Who got it")[1]
+    assert all(address in who_got_it for address in CONSENTING)

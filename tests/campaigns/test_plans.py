@@ -8,6 +8,7 @@ from storefront.campaigns.plans import options, solving
 from storefront.campaigns.plans.progress import (
     count_impressions,
     queue_solving,
+    switch_off,
     switch_on,
     update_plan,
 )
@@ -34,7 +35,7 @@ def test_simulated_traffic_delivers_every_minimum_though_the_forecast_is_too_hig
     seen = plan_impressions(store, clock, days=2, a_day=300, rounds_a_day=6)
     for quota in plan.quotas.all():
         assert quota.shown == seen[quota.product.external_id] >= quota.minimum
-    assert seen["rock-11"] <= 30
+    assert seen["rock-11"] <= 25
     plan.refresh_from_db()
     assert not plan.active and not plan.allocation
 
@@ -76,6 +77,20 @@ def test_impressions_are_counted_once_by_two_workers(plain_store, clock):
     count_impressions(plan)
     count_impressions(plan)
     assert plan.quotas.get().shown == 1
+
+
+def test_switching_off_keeps_the_impressions_so_far_and_counts_none_after(plain_store, clock):
+    plan = make_plan(plain_store, {ids(plain_store, preview=True)[0]: 5})
+    for switch in (switch_on, switch_off, switch_on, switch_off):
+        plan.refresh_from_db()
+        switch(plan)
+        clock.pass_(seconds=2)
+        ids(plain_store)
+        impressions.flush()
+        clock.pass_(seconds=2)
+    clock.pass_(minutes=1)
+    run_due()
+    assert plan.quotas.get().shown == 2
 
 
 def test_a_slow_plan_leaves_the_worker_nine_tenths_of_its_time(plain_store, clock, monkeypatch):

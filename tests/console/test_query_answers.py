@@ -89,7 +89,9 @@ def test_rows_stand_in_the_order_of_their_figure_or_say_why_not(ask):
     why(engine="horting")
     assert not why(engine="auto")
     assert "nearer to the chosen category" in why(engine="auto", context="Music > Rock")
-    assert "more of the words" in why("purchases", engine="auto", query="search", keywords="crime title")
+    assert "more of the words" in why(
+        "purchases", engine="auto", query="search", keywords="crime title"
+    )
 
 
 def test_an_empty_answer_names_its_cause(ask):

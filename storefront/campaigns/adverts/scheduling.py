@@ -30,13 +30,13 @@ TIE_BREAK = 1e-3
 
 
 def schedule_adverts(store: Store) -> None:
-    """The problem's rows are each cell in each period between two campaign dates."""
+    """Solves the schedule, with a row for each cell in each period between two campaign dates."""
     state, now = store_state(store.slug), timezone.now()
     booked = Campaign.objects.filter(store=store, enabled=True, ends_on__gte=day_of(store, now))
     if not (campaigns := list(booked)):
         return
     schedule, _ = AdvertSchedule.objects.get_or_create(store=store)
-    creatives, traffic = _showable(state), _traffic(state, now)
+    creatives, traffic = showable_to_anyone(state), _traffic(state, now)
     cells, periods = list(traffic), _periods(store, campaigns, now)
     values = _values(schedule, creatives, _rates(state, cells, creatives, now))
     by_period = [_best_creatives(values, cells, creatives, campaigns, day) for day, _ in periods]
@@ -44,7 +44,7 @@ def schedule_adverts(store: Store) -> None:
         np.concatenate([best for best, _ in by_period]),
         np.outer([days for _, days in periods], list(traffic.values())).ravel(),
         np.array([max(each.guaranteed - each.exposures, 0) for each in campaigns], float),
-        np.array([_room(each) for each in campaigns]),
+        np.array([each.room for each in campaigns]),
     )
     solution = solve(problem.paced())
     shares = {
@@ -61,12 +61,7 @@ def schedule_adverts(store: Store) -> None:
         schedule.save(update_fields=["shares", "campaigns", "solved_at"])
 
 
-def _room(campaign: Campaign) -> float:
-    most = campaign.max_exposures
-    return np.inf if most is None else max(most - campaign.exposures, 0)
-
-
-def _showable(state: StoreState) -> list[Creative]:
+def showable_to_anyone(state: StoreState) -> list[Creative]:
     """The creatives whose product is on offer, and not blocked for everyone."""
     aimed = set(
         Rule.objects.filter(store=state.store).exclude(segment=None).values_list("pk", flat=True)

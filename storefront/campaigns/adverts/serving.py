@@ -9,7 +9,8 @@ from django.utils import timezone
 from storefront.campaigns.adverts.cells import PLACEMENT, cell_name, tag_of
 from storefront.campaigns.draws import digest, draw, in_proportion
 from storefront.campaigns.links import signed_path
-from storefront.campaigns.models import AdvertSchedule, Creative
+from storefront.campaigns.models import AdvertSchedule, Campaign, Creative
+from storefront.campaigns.reservations import reserve
 from storefront.serving.models.rules import today
 from storefront.serving.pipeline.impressions import log_impression
 from storefront.serving.pipeline.request import ListRequest
@@ -24,7 +25,7 @@ ANY_PAGE = ListRequest()
 
 @dataclass(frozen=True)
 class Advert:
-    """Always drawn with the word "Sponsored"."""
+    """An advert for a page, which must label it "Sponsored"."""
 
     sponsor: str
     headline: str
@@ -58,6 +59,9 @@ def advert_for(
     occasion = state.store.pk, shopper.visit or secrets.token_hex(8), slot, day
     fitting = [each for each in showable(shopper, page) if fits(each, slot, own_segments, day)]
     chosen = _choose(fitting, booked.schedule, cell, draw(*occasion))
+    while chosen and not preview and not _has_room(chosen.campaign, occasion):
+        fitting = [each for each in fitting if each.campaign_id != chosen.campaign_id]
+        chosen = _choose(fitting, booked.schedule, cell, draw(*occasion))
     campaign_pk, creative_pk = (chosen.campaign_id, chosen.pk) if chosen else (0, 0)
     key, tag = digest(*occasion, campaign_pk), tag_of(cell, campaign_pk, creative_pk)
     if not preview:
@@ -70,6 +74,12 @@ def advert_for(
     return Advert(
         chosen.campaign.sponsor, chosen.headline, chosen.text, url, chosen.image_url, product
     )
+
+
+def _has_room(campaign: Campaign, occasion: tuple[object, ...]) -> bool:
+    """Reserves the exposure, if the campaign has a maximum."""
+    key = digest(*occasion, campaign.pk)
+    return campaign.limit is None or not reserve(key, Campaign, [campaign.pk])
 
 
 def fits(creative: Creative, slot: str, own_segments: list[int], day: date) -> bool:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import astuple, dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -11,15 +11,21 @@ from django.db.models import Min
 from django.utils import timezone
 
 from recommender.planning.experiments import Arm, Difference, compare
-from storefront.campaigns.analytics.attribution import conversions, list_clicks
+from storefront.campaigns.analytics.attribution import (
+    Shopper,
+    conversions,
+    list_clicks,
+    visit_owners,
+)
+from storefront.campaigns.days import day_of
 from storefront.campaigns.models import Experiment
 from storefront.customers.models import Event
 from storefront.serving.models import Impression
+from storefront.serving.training.upkeep import KEEP_IMPRESSIONS
 
 Measure = Experiment.Measure
 ARMS = "a", "b"
 SETTLED_AFTER = timedelta(minutes=1)
-Who = int | str  # a customer's primary key, or a guest's visit
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ def stop(experiment: Experiment) -> None:
 
 
 def is_final(experiment: Experiment) -> bool:
-    """Its totals no longer change, so they outlive the impression log."""
+    """Whether it has ended and been counted to its end."""
     end, counted = experiment.ends_at, experiment.counted_until
     return bool(end and counted and counted >= end + SETTLED_AFTER)
 
@@ -64,55 +70,73 @@ def results(experiment: Experiment) -> list[Result]:
     return found
 
 
-def count_arms(experiment: Experiment) -> None:
-    """One value for each shopper, from their first sight of the placement on.
+def count_arms(experiment: Experiment, revised: Collection[date] = ()) -> None:
+    """Sums one value for each shopper, from their first sight of the placement on.
 
-    Shoppers were split, not impressions, so an interval over impressions would be far too narrow.
+    Shoppers were split, not impressions, so an interval over those would be far too narrow.
+    After its end it is counted again only if one of its days is `revised`, as by a return.
     """
-    now, since = timezone.now(), experiment.started_at
-    if since is None or experiment.ends_at is None or is_final(experiment):
+    now, store, since = timezone.now(), experiment.store, experiment.started_at
+    if since is None or experiment.ends_at is None:
         return
     until = min(now, experiment.ends_at)
-    arms = _participants(experiment, since, until)
+    changed = any(day_of(store, since) <= day <= day_of(store, until) for day in revised)
+    if is_final(experiment) and not (changed and since > now - KEEP_IMPRESSIONS):
+        return
+    people = _participants(experiment, since, until)
     tags = {experiment.tag(arm) for arm in ARMS}
-    clicks = list_clicks(experiment.store, since, until)
-    clicked = {click.customer or click.visit: 1.0 for click in clicks if click.tag in tags}
-    spent = _spending(experiment, arms[0] | arms[1], since, until)
+    clicks = list_clicks(store, since, until)
+    clicked = {people.person(click.shopper): 1.0 for click in clicks if click.tag in tags}
+    spent = _spending(experiment, people, since, until)
     values = {
         Measure.CLICKED: clicked,
         Measure.ORDERED: dict.fromkeys(spent, 1.0),
         Measure.REVENUE: spent,
     }
+    arms = [people.in_arm(experiment.tag(arm)) for arm in ARMS]
     totals = {measure: [astuple(_arm(arm, values[measure])) for arm in arms] for measure in values}
     Experiment.objects.filter(pk=experiment.pk).update(totals=totals, counted_until=now)
 
 
-def _participants(
-    experiment: Experiment, since: datetime, until: datetime
-) -> list[dict[Who, datetime]]:
-    arms: dict[str, dict[Who, datetime]] = {experiment.tag(arm): {} for arm in ARMS}
+@dataclass(frozen=True)
+class Participants:
+    """Each person once, in the arm that they met first, though signing in may show the other."""
+
+    owners: dict[str, int]  # the customer who signed in during a guest's visit
+    first_seen: dict[Shopper, tuple[datetime, str]]  # when, and the arm's tag
+
+    def person(self, shopper: Shopper) -> Shopper:
+        return self.owners.get(shopper, shopper) if isinstance(shopper, str) else shopper
+
+    def in_arm(self, tag: str) -> set[Shopper]:
+        return {person for person, (_, first) in self.first_seen.items() if first == tag}
+
+
+def _participants(experiment: Experiment, since: datetime, until: datetime) -> Participants:
+    store, tags = experiment.store, [experiment.tag(arm) for arm in ARMS]
     log = Impression.objects.filter(
-        store=experiment.store, shown_at__gte=since, shown_at__lte=until, tag__in=arms
+        store=store, shown_at__gte=since, shown_at__lte=until, tag__in=tags
     )
-    visits = log.values_list("tag", "customer", "visit_id").annotate(Min("shown_at"))
-    for tag, customer, visit, first in visits.iterator():
-        who = customer or visit
-        arms[tag][who] = min(first, arms[tag].get(who, first))
-    return list(arms.values())
+    visits = list(log.values_list("tag", "customer", "visit_id").annotate(Min("shown_at")))
+    owners = {visit: customer for _, customer, visit, _ in visits if customer and visit}
+    owners |= visit_owners(store, log.filter(customer=None).values("visit_id"))
+    people = Participants(owners, {})
+    for tag, customer, visit, first in sorted(visits, key=lambda row: (row[3], bool(row[1]))):
+        people.first_seen.setdefault(people.person(customer or visit), (first, tag))
+    return people
 
 
 def _spending(
-    experiment: Experiment, joined: dict[Who, datetime], since: datetime, until: datetime
-) -> dict[Who, float]:
-    """A guest who then signed in has the order counted for both, as both arms had a hand in it."""
-    spent = defaultdict[Who, float](float)
-    for conversion in conversions(experiment.store, since, until, Event.Kind.PURCHASE):
-        for who in filter(None, (conversion.customer, conversion.visit)):
-            if who in joined and conversion.at >= joined[who]:
-                spent[who] += float(conversion.amount)
+    experiment: Experiment, people: Participants, since: datetime, until: datetime
+) -> dict[Shopper, float]:
+    spent = defaultdict[Shopper, float](float)
+    for sale in conversions(experiment.store, since, until, Event.Kind.PURCHASE):
+        person = people.person(sale.customer or sale.visit)
+        if person in people.first_seen and sale.at >= people.first_seen[person][0]:
+            spent[person] += float(sale.amount)
     return spent
 
 
-def _arm(shoppers: Collection[Who], values: dict[Who, float]) -> Arm:
+def _arm(shoppers: Collection[Shopper], values: dict[Shopper, float]) -> Arm:
     own = [value for who, value in values.items() if value and who in shoppers]
     return Arm(len(shoppers), len(own), sum(own), sum(value**2 for value in own))

@@ -6,7 +6,8 @@ from storefront.campaigns.models.adverts import (
     Creative,
     Slot,
 )
-from storefront.campaigns.models.analytics import DailyStats, Experiment, StatsCursor
+from storefront.campaigns.models.analytics import DailyStats, Experiment, StatsCursor, TrialStats
+from storefront.campaigns.models.limits import Reservation
 from storefront.campaigns.models.mail import Delivery, Mailing, OutboxMail
 from storefront.campaigns.models.promotions import PromotionList, Quota, RevenuePlan
 
@@ -23,7 +24,9 @@ __all__ = [
     "OutboxMail",
     "PromotionList",
     "Quota",
+    "Reservation",
     "RevenuePlan",
     "Slot",
     "StatsCursor",
+    "TrialStats",
 ]

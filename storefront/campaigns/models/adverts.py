@@ -5,6 +5,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 from django.db import models
 
+from storefront.campaigns.models.limits import Limited
 from storefront.catalogue.models import Product, Store, StorePart, Tracked, money_field
 from storefront.serving.models.rules import Dated, Segment
 
@@ -18,10 +19,10 @@ class Slot(models.TextChoices):
     BASKET = "basket"
 
 
-class Campaign(Dated):
+class Campaign(Limited, Dated):
     """An advertiser's booking (report §2)."""
 
-    untracked = {"clicks", "planned", "shortfall"}
+    untracked = {"reserved", "clicks", "planned", "shortfall"}
 
     name = models.CharField(max_length=100)
     sponsor = models.CharField(max_length=100, help_text="Shoppers read “Sponsored by …”.")
@@ -52,13 +53,17 @@ class Campaign(Dated):
             raise ValidationError({"max_exposures": "This is below the guarantee."})
 
     @property
-    def full(self) -> bool:
-        return self.max_exposures is not None and self.exposures >= self.max_exposures
+    def limit(self) -> int | None:
+        return self.max_exposures
+
+    @property
+    def counted(self) -> int:
+        return self.exposures
 
     @property
     def earned(self) -> Decimal:
-        """Exposures past the booked maximum are free."""
-        billed = (self.max_exposures or 0) if self.full else self.exposures
+        """If the maximum was lowered below the exposures so far, the rest are free."""
+        billed = self.exposures if self.limit is None else min(self.exposures, self.limit)
         return Decimal(billed * self.price_per_exposure + self.clicks * self.price_per_click)
 
 
@@ -94,7 +99,7 @@ class Creative(Tracked):
 
 
 class AdvertSchedule(StorePart):
-    """A store's objective, and the worker's latest answer to it."""
+    """A store's objective, and the shares of exposures that serve it best."""
 
     class Objective(models.TextChoices):
         EXPOSURES = "exposures", "The most exposures"
@@ -114,7 +119,7 @@ class AdvertSchedule(StorePart):
 
 
 class AdvertClick(models.Model):
-    """Its key is the exposure's, so a second click adds nothing. It names no shopper."""
+    """A click on an advert, under its exposure's key, so it counts once. It names no shopper."""
 
     key = models.CharField(max_length=32, primary_key=True)
     store = models.ForeignKey(Store, models.CASCADE, db_index=False)

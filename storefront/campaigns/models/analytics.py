@@ -4,7 +4,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from storefront.campaigns.models.proof import new_salt
-from storefront.catalogue.models import Store, StorePart
+from storefront.catalogue.models import Product, Store, StorePart
 
 HIDDEN, NO_PLAN = "hidden", "no-plan"
 
@@ -79,11 +79,27 @@ class DailyStats(models.Model):
         return f"{self.placement} on {self.day}"
 
 
+class TrialStats(StorePart):
+    """A day of one new product in the exploring places of a store's lists."""
+
+    day = models.DateField()
+    product = models.ForeignKey(Product, models.CASCADE, related_name="+")
+    impressions = models.PositiveIntegerField(default=0)
+    clicks = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        verbose_name_plural = "trial stats"
+
+    def __str__(self) -> str:
+        return f"{self.product} on {self.day}"
+
+
 class StatsCursor(models.Model):
     """When a store's log was last counted."""
 
     store = models.OneToOneField(Store, models.CASCADE, primary_key=True)
     counted_at = models.DateTimeField()
+    checksums = models.JSONField(default=dict)  # of each recent day's sales, as they were then
 
     def __str__(self) -> str:
         return f"{self.store} at {self.counted_at:%Y-%m-%d %H:%M}"

@@ -14,7 +14,8 @@ class Mailing(models.Model):
         DRAFT = "draft"
         SENDING = "sending"
         SENT = "sent"
-        STOPPED = "stopped"
+        STOPPED = "stopped", "Paused"
+        UNDELIVERED = "unsent", "Nothing delivered"
 
     store = models.ForeignKey(Store, models.CASCADE)
     name = models.CharField(max_length=100)
@@ -44,6 +45,7 @@ class Mailing(models.Model):
         help_text="Leaves out whoever had a mailing of this store within this many days.",
     )
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT, editable=False)
+    problem = models.CharField(max_length=500, blank=True, editable=False)  # why it paused itself
     listed = models.BooleanField(default=False, editable=False)  # its recipients are all chosen
 
     class Meta:
@@ -69,6 +71,8 @@ class Delivery(models.Model):
     address = models.EmailField(db_index=True)  # in lower case
     state = models.CharField(max_length=12, choices=State, default=State.WAITING)
     note = models.CharField(max_length=200, blank=True)
+    attempts = models.PositiveSmallIntegerField(default=0)  # those that the server turned down
+    due_at = models.DateTimeField(default=timezone.now)
     sent_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:

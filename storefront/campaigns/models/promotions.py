@@ -5,6 +5,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from storefront.campaigns.models.limits import Limited
 from storefront.catalogue.models import Product, Tracked, new_revision
 from storefront.serving.models.rules import Dated
 
@@ -55,6 +56,7 @@ class RevenuePlan(Dated):
         help_text="How often the placement will be shown. Blank forecasts it from recent traffic.",
     )
     active = models.BooleanField(default=False, editable=False)
+    stopped_at = models.DateTimeField(null=True, editable=False)  # when it was last switched off
     revision = models.BigIntegerField(default=new_revision, editable=False)
     # The rest is the worker's.
     calibration = models.JSONField(default=dict, editable=False)
@@ -71,8 +73,9 @@ class RevenuePlan(Dated):
 
     def save(self, *args: Any, **options: Any) -> None:
         self.revision = new_revision()
-        if fields := options.get("update_fields"):
-            options["update_fields"] = [*fields, "revision"]
+        if not self._state.adding:  # this copy's counts may be out of date
+            editable = [f.name for f in self._meta.fields if f.editable and not f.primary_key]
+            options["update_fields"] = [*(options.get("update_fields") or editable), "revision"]
         super().save(*args, **options)
 
     def clean(self) -> None:
@@ -87,11 +90,11 @@ class RevenuePlan(Dated):
             raise ValidationError(f"“{rival}” has this placement on some of these days.")
 
 
-class Quota(Tracked):
-    """A promoted product of a plan. Every showing in the plan's placement counts toward it."""
+class Quota(Limited, Tracked):
+    """A promoted product of a plan. Every impression in the plan's placement counts toward it."""
 
     owner = "plan"
-    untracked = {"shown", "planned", "shortfall"}
+    untracked = {"reserved", "shown", "planned", "shortfall"}
 
     plan = models.ForeignKey(RevenuePlan, models.CASCADE, related_name="quotas")
     product = models.ForeignKey(Product, models.CASCADE, related_name="+")
@@ -113,5 +116,9 @@ class Quota(Tracked):
             raise ValidationError({"maximum": "The maximum is below the minimum."})
 
     @property
-    def full(self) -> bool:
-        return self.maximum is not None and self.shown >= self.maximum
+    def limit(self) -> int | None:
+        return self.maximum
+
+    @property
+    def counted(self) -> int:
+        return self.shown

@@ -2,22 +2,26 @@
 
 import io
 import random
+import time
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from recommender.arrays import Floats, Ints
-from storefront.campaigns.draws import draw, in_proportion
-from storefront.campaigns.models import RevenuePlan
+from recommender.data.clock import DAY
+from storefront.campaigns.draws import digest, draw, in_proportion
+from storefront.campaigns.models import Quota, RevenuePlan
+from storefront.campaigns.reservations import reserve
 from storefront.serving.models.rules import today
-from storefront.serving.pipeline.request import ListRequest
+from storefront.serving.pipeline.request import Item, ListRequest
 from storefront.serving.pipeline.shopper import ShopperContext
 from storefront.serving.runtime.parts import Input, part
 from storefront.serving.runtime.state import StoreState
 
 ANYONE = 0  # stands for guests, and for customers whom the plan has not met
-PLACEMENTS = "for-you", "complete-basket", "after-checkout", "no-results", "api"
+# The kinds of placement that may hold any product. In the others a pin would belie the title.
+PLANNED_KINDS = "for-you", "complete-basket", "after-checkout", "no-results", "api"
 
 
 @dataclass(frozen=True)
@@ -49,22 +53,39 @@ class Allocation:
 class RunningPlan:
     plan: RevenuePlan
     allocation: Allocation | None
-    capped: frozenset[int]  # these appear only where the plan puts them
+    capped: dict[int, int]  # the quota of each product with a maximum; only the plan shows these
     full: frozenset[int]
 
 
 def apply_plan(shopper: ShopperContext, request: ListRequest, pins: bool = True) -> ListRequest:
     """Pins what the plan allots to this shopper, and leaves out what it holds back."""
+    if (running := _plan_of(shopper.state, request.placement)) is None:
+        return request
     find = shopper.state.catalogue.find_pks
-    for running in _running_plans(shopper.state).get(request.placement, ()):
-        if running.plan.runs_on(today(shopper.state.store)):
-            narrowed = request.among is not None or request.keywords or request.context
-            if narrowed or not pins:
-                return replace(request, exclude=[*request.exclude, *find(running.full)])
-            chosen = _drawn(shopper, running)
-            left_out = find(running.capped.difference(chosen))
-            return replace(request, pins=find(chosen), exclude=[*request.exclude, *left_out])
-    return request
+    if request.among is not None or request.keywords or request.context or not pins:
+        return replace(request, exclude=[*request.exclude, *find(running.full)])
+    chosen = _drawn(shopper, running)
+    left_out = find(running.capped.keys() - chosen)
+    return replace(request, pins=find(chosen), exclude=[*request.exclude, *left_out])
+
+
+def over_quota(shopper: ShopperContext, placement: str, tag: str, items: list[Item]) -> list[int]:
+    """Reserves the list's products that have a maximum, or returns those that have reached it."""
+    if (running := _plan_of(shopper.state, placement)) is None or not running.capped:
+        return []
+    pks = {item.product: shopper.state.catalogue.pks.item(item.product) for item in items}
+    quotas = {running.capped[pk]: product for product, pk in pks.items() if pk in running.capped}
+    if not quotas:
+        return []
+    # As in the log, the same list again in a visit and a day is one impression.
+    visit = (shopper.personalised and shopper.visit) or random.random()
+    key = digest(running.plan.pk, int(time.time()) // DAY, shopper.customer_pk, visit, tag, *pks)
+    return [quotas[pk] for pk in reserve(key, Quota, quotas)]
+
+
+def _plan_of(state: StoreState, placement: str) -> RunningPlan | None:
+    plans = _running_plans(state).get(placement, ())
+    return next((each for each in plans if each.plan.runs_on(today(state.store))), None)
 
 
 def _drawn(shopper: ShopperContext, running: RunningPlan) -> list[int]:
@@ -87,7 +108,7 @@ def _running_plans(state: StoreState) -> dict[str, list[RunningPlan]]:
         running = RunningPlan(
             plan,
             Allocation.unpacked(bytes(plan.allocation)) if plan.allocation else None,
-            frozenset(quota.product_id for quota in capped),
+            {quota.product_id: quota.pk for quota in capped},
             frozenset(quota.product_id for quota in capped if quota.full),
         )
         by_placement.setdefault(plan.placement, []).append(running)

@@ -76,8 +76,7 @@ def _problem(
     minimum, maximum = np.zeros(values.shape[1]), np.full(values.shape[1], np.inf)
     for at, quota in enumerate(quotas):
         minimum[at] = max(quota.minimum - quota.shown, 0)
-        if quota.maximum is not None:
-            maximum[at] = max(quota.maximum - quota.shown, 0)
+        maximum[at] = quota.room
     return Problem(values, supply, minimum, maximum, plan.places)
 
 

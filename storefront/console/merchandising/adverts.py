@@ -9,16 +9,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from storefront.campaigns.adverts.cells import cell_parts
+from storefront.campaigns.adverts.counting import count_adverts, total_campaigns
+from storefront.campaigns.links import picture_url
 from storefront.campaigns.models import AdvertSchedule, AdvertStats, Campaign, Creative, Slot
+from storefront.catalogue.models import Store
 from storefront.console.frame import page, store_view
 from storefront.console.merchandising.editing import Sheet, form_field, row_of
+from storefront.console.merchandising.statuses import campaign_status
 from storefront.console.pickers import StoreForm
 from storefront.jobs.queue import enqueue
 from storefront.serving.models.rules import Segment, today
 from storefront.serving.runtime.state import StoreState
 
 MAX_CREATIVES = 10
-LIVE = "running", "booked"
 STANDINGS = {"guest": "Guests", "new": "New customers", "buyer": "Buyers"}
 
 
@@ -49,11 +52,17 @@ class CampaignForm(Sheet):
         "Where, when and for whom": "name sponsor slots segment starts_on ends_on enabled",
         "The deal": "guaranteed max_exposures price_per_exposure price_per_click",
     }
-    slots = forms.MultipleChoiceField(choices=Slot.choices, widget=forms.CheckboxSelectMultiple)
+    slots = forms.MultipleChoiceField(
+        label="Pages", choices=Slot.choices, widget=forms.CheckboxSelectMultiple
+    )
 
     class Meta(Sheet.Meta):
         model = Campaign
         exclude = ["store"]
+        help_texts = {
+            "guaranteed": "An exposure is one visit that sees the advert on one kind of page.",
+            "max_exposures": "It is never passed. Blank for none.",
+        }
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -69,9 +78,32 @@ class CampaignForm(Sheet):
     def is_valid(self) -> bool:
         return all([super().is_valid(), self.creatives.is_valid()])
 
+    def previews(self) -> list[tuple[Creative, str]]:
+        """The adverts as they are typed, valid or not, each with its picture."""
+        self.is_valid()
+        typed = [form for form in self.creatives if not form.cleaned_data.get("DELETE")]
+        adverts = [form.instance for form in typed if form.instance.headline]
+        return [(each, _picture(self.store, each)) for each in adverts]
+
     def saved(self) -> None:
         self.creatives.save()
+        if "max_exposures" in self.changed_data:  # it also covers those since the last count
+            count_adverts(self.store, today(self.store))
+            total_campaigns(self.store)
         enqueue("tally", self.store.slug)
+
+
+def pause(campaign: Campaign) -> None:
+    _switch(campaign, enabled=False)
+
+
+def resume(campaign: Campaign) -> None:
+    _switch(campaign, enabled=True)
+
+
+def _switch(campaign: Campaign, enabled: bool) -> None:
+    Campaign.objects.filter(pk=campaign.pk).update(enabled=enabled)
+    enqueue("tally", campaign.store.slug)  # for a new schedule
 
 
 class ObjectiveForm(forms.ModelForm[AdvertSchedule]):
@@ -90,14 +122,14 @@ def adverts(request: HttpRequest, state: StoreState) -> HttpResponse:
         enqueue("tally", store.slug)
         return redirect("console:adverts", store.slug)
     campaigns = Campaign.objects.filter(store=store).select_related("segment").order_by("-ends_on")
-    rows = [(each, _status(each)) for each in campaigns]
+    rows = [(each, campaign_status(state, each)) for each in campaigns]
     return page(
         request,
         state,
         "merchandising/adverts.html",
         form=form,
         campaigns=rows,
-        unmet=[each for each, status in rows if each.shortfall >= 0.5 and status in LIVE],
+        unmet=[each for each, status in rows if _falls_short(each) and not status.over],
         schedule=schedule,
         shares=_shares(state, schedule),
     )
@@ -113,19 +145,22 @@ def campaign(request: HttpRequest, state: StoreState, pk: int) -> HttpResponse:
         state,
         "merchandising/campaign.html",
         campaign=found,
-        status=_status(found),
-        creatives=[(each, by_creative.get(each.pk)) for each in found.creatives.all()],
+        status=campaign_status(state, found),
+        falls_short=_falls_short(found),
+        creatives=[
+            (each, _picture(state.store, each), by_creative.get(each.pk))
+            for each in found.creatives.select_related("product")
+        ],
         cells=[(_cell_title(cell, names), sums) for cell, sums in _sums(stats, "cell").items()],
     )
 
 
-def _status(campaign: Campaign) -> str:
-    day = today(campaign.store)
-    if campaign.ends_on < day or campaign.full:
-        return "ended"
-    if not campaign.enabled:
-        return "paused"
-    return "running" if campaign.runs_on(day) else "booked"
+def _falls_short(campaign: Campaign) -> bool:
+    return campaign.enabled and campaign.shortfall >= 0.5
+
+
+def _picture(store: Store, creative: Creative) -> str:
+    return creative.image_url or (picture_url(store, creative.product) if creative.product else "")
 
 
 def _sums(stats: QuerySet[AdvertStats], by: str) -> dict[Any, dict[str, float]]:

@@ -1,6 +1,7 @@
 """What the merchandising forms share: sections, saving, deleting and one-press actions."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, ClassVar
 
 from django import forms
@@ -17,8 +18,9 @@ from storefront.catalogue.models import Category, Product
 from storefront.console import pickers
 from storefront.console.frame import View, page, store_view
 from storefront.jobs.models import Job
+from storefront.jobs.priority import waits_for
 from storefront.serving.models.rules import Segment
-from storefront.serving.pipeline.placements import KINDS
+from storefront.serving.pipeline.placements import KINDS, placements
 from storefront.serving.runtime.state import StoreState
 
 PLACEMENT_TITLES = {name: kind.title for name, kind in KINDS.items()} | {"advert": "Adverts"}
@@ -26,6 +28,13 @@ PICKERS = {
     Product: (pickers.ProductField, pickers.ProductsField),
     Category: (pickers.CategoryField, pickers.CategoriesField),
 }
+
+
+def placement_titles(state: StoreState, kinds: Collection[str] = KINDS) -> dict[str, str]:
+    """The titles of the store's placements by name. Two with one title also show their names."""
+    chosen = {name: each.title for name, each in placements(state).items() if each.kind in kinds}
+    uses = Counter(chosen.values())
+    return {name: f"{each} ({name})" if uses[each] > 1 else each for name, each in chosen.items()}
 
 
 def form_field(field: Any, **options: Any) -> forms.Field | None:
@@ -99,7 +108,10 @@ def editor(sheet: type[Sheet]) -> View:
 
 
 def actor(sheet: type[Sheet], **actions: Callable[[Any], object]) -> View:
-    """A view that does one named thing to a row. Every row can be deleted."""
+    """A view that does one named thing to a row. Every row can be deleted.
+
+    It leads to the row's page, or to the list if there is none or the form has a field `in_list`.
+    """
 
     @store_view
     @require_POST
@@ -114,7 +126,9 @@ def actor(sheet: type[Sheet], **actions: Callable[[Any], object]) -> View:
             actions[action](row)
         except ValidationError as error:
             messages.error(request, " ".join(error.messages))
-        return redirect(sheet.page_url, state.store.slug, pk)
+        if sheet.page_url and "in_list" not in request.POST:
+            return redirect(sheet.page_url, state.store.slug, pk)
+        return redirect(sheet.list_url, state.store.slug)
 
     return view
 
@@ -129,6 +143,10 @@ def _delete(request: HttpRequest, row: Model) -> None:
         messages.success(request, f"Deleted “{row}”.")
 
 
-def latest_job(state: StoreState, kind: str, **arguments: int) -> Job | None:
+def job_context(state: StoreState, kind: str, **arguments: int) -> dict[str, Any]:
+    """For the partial `job`: the job that runs or comes next, or else the last one."""
     wanted = {f"arguments__{name}": value for name, value in arguments.items()}
-    return Job.objects.filter(store=state.store.slug, kind=kind, **wanted).order_by("pk").last()
+    jobs = Job.objects.filter(store=state.store.slug, kind=kind, **wanted)
+    pending = jobs.filter(state__in=[Job.State.RUNNING, Job.State.WAITING]).order_by("due_at")
+    job = pending.first() or jobs.order_by("pk").last()
+    return {"job": job, "waits_for": waits_for(job) if job else ""}

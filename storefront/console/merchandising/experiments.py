@@ -6,22 +6,27 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 
-from recommender.registry import ENGINES
 from storefront.campaigns.analytics.experiments import Result, is_final, results
-from storefront.campaigns.models import Experiment
+from storefront.campaigns.models import Experiment, RevenuePlan
 from storefront.campaigns.models.analytics import HIDDEN, NO_PLAN
+from storefront.console.engine_names import EngineField, engine_choices
 from storefront.console.frame import page, store_view
-from storefront.console.merchandising.editing import PLACEMENT_TITLES, Sheet, row_of
-from storefront.serving.pipeline.placements import KINDS, MAIL
-from storefront.serving.runtime.state import StoreState
+from storefront.console.merchandising.editing import Sheet, placement_titles, row_of
+from storefront.console.merchandising.statuses import experiment_status
+from storefront.serving.pipeline.placements import KINDS, MAIL, placements
+from storefront.serving.runtime.state import StoreState, store_state
 
 SETTINGS = {
     "": "The placement as it is",
     HIDDEN: "No list at all",
     NO_PLAN: "Without the revenue plan",
-} | {name: f"Engine {name}" for name in ENGINES}
+} | dict(engine_choices())
+OUTCOMES = {
+    "clicked": "{} of its shoppers clicked",
+    "ordered": "{} of its shoppers ordered",
+    "revenue": "its shoppers spent {} each",
+}
 
 
 class ExperimentForm(Sheet):
@@ -30,15 +35,18 @@ class ExperimentForm(Sheet):
         "What is compared": "name placement setting_a setting_b",
         "How it is judged": "measure days",
     }
-    placement = forms.ChoiceField(
-        choices=[(name, PLACEMENT_TITLES[name]) for name in KINDS if name != MAIL]
-    )
-    setting_a = forms.ChoiceField(label="Setting A", choices=SETTINGS.items(), required=False)
-    setting_b = forms.ChoiceField(label="Setting B", choices=SETTINGS.items(), required=False)
+    setting_a = EngineField(label="Group A sees", choices=SETTINGS.items(), required=False)
+    setting_b = EngineField(label="Group B sees", choices=SETTINGS.items(), required=False)
 
     class Meta(Sheet.Meta):
         model = Experiment
         exclude = ["store"]
+        labels = {"measure": "Judge by"}
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        titles = placement_titles(store_state(self.store.slug), KINDS.keys() - {MAIL})
+        self.fields["placement"] = forms.ChoiceField(choices=titles.items())
 
     def clean(self) -> None:
         super().clean()
@@ -78,27 +86,42 @@ class Line:
 
 @store_view
 def experiments(request: HttpRequest, state: StoreState) -> HttpResponse:
-    rows = [_summary(each) for each in Experiment.objects.filter(store=state.store)]
+    rows = [_summary(state, each) for each in Experiment.objects.filter(store=state.store)]
     return page(request, state, "merchandising/experiments.html", experiments=rows)
 
 
 @store_view
 def experiment(request: HttpRequest, state: StoreState, pk: int) -> HttpResponse:
-    summary = _summary(row_of(state, Experiment, pk))
+    summary = _summary(state, row_of(state, Experiment, pk))
     return page(request, state, "merchandising/experiment.html", **summary)
 
 
-def _summary(experiment: Experiment) -> dict[str, Any]:
+def _summary(state: StoreState, experiment: Experiment) -> dict[str, Any]:
     found = results(experiment)
     return {
         "experiment": experiment,
-        "placement": PLACEMENT_TITLES.get(experiment.placement),
+        "placement": placement_titles(state).get(experiment.placement, experiment.placement),
         "a": SETTINGS.get(experiment.setting_a),
         "b": SETTINGS.get(experiment.setting_b),
-        "running": experiment.runs_at(timezone.now()),
+        "status": experiment_status(state, experiment),
+        "equal_arms": _has_equal_arms(state, experiment),
+        "outcomes": [
+            OUTCOMES[experiment.measure].format(each) for each in Line(found[0]).figures[:2]
+        ],
         "verdict": _verdict(experiment, found[0]),
         "lines": [Line(result) for result in found],
     }
+
+
+def _has_equal_arms(state: StoreState, experiment: Experiment) -> bool:
+    """Whether both groups get the same list, though their settings may read differently."""
+    placement = placements(state).get(experiment.placement)
+    as_it_is = {"", placement.engine if placement else ""}
+    plans = RevenuePlan.objects.filter(store=state.store, placement=experiment.placement)
+    if not plans.filter(active=True).exists():
+        as_it_is.add(NO_PLAN)
+    settings = {experiment.setting_a, experiment.setting_b}
+    return len(settings) == 1 or (settings <= as_it_is and not is_final(experiment))
 
 
 def _verdict(experiment: Experiment, result: Result) -> str:

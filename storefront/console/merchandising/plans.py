@@ -8,13 +8,14 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 
 from storefront.campaigns.models import PromotionList, Quota, RevenuePlan
-from storefront.campaigns.plans.progress import queue_solving
-from storefront.campaigns.plans.serving import PLACEMENTS
+from storefront.campaigns.plans.progress import count_impressions, queue_solving
+from storefront.campaigns.plans.serving import PLANNED_KINDS
 from storefront.console.frame import page, store_view
-from storefront.console.merchandising.editing import PLACEMENT_TITLES, Sheet, latest_job, row_of
+from storefront.console.merchandising.editing import Sheet, job_context, placement_titles, row_of
+from storefront.console.merchandising.statuses import plan_status
 from storefront.console.pickers import ProductsField
 from storefront.serving.models.rules import today
-from storefront.serving.runtime.state import StoreState
+from storefront.serving.runtime.state import StoreState, store_state
 
 MAX_PRODUCTS = 300
 MAX_IMPRESSIONS = 2_000_000_000
@@ -39,7 +40,6 @@ class PlanForm(Sheet):
         "The plan": "name objective placement places starts_on ends_on lists_a_day",
         "Promoted products": "products saved_list minimum maximum",
     }
-    placement = forms.ChoiceField(choices=[(name, PLACEMENT_TITLES[name]) for name in PLACEMENTS])
     products = ProductsField(
         required=False, help_text="With none, the plan chooses among each customer's own best."
     )
@@ -47,7 +47,7 @@ class PlanForm(Sheet):
         PromotionList.objects.none(), label="Add a saved list", required=False, empty_label="None"
     )
     minimum = _impressions("Minimum impressions", help_text="For each product that you add now.")
-    maximum = _impressions("Maximum impressions", help_text="Blank for none.")
+    maximum = _impressions("Maximum impressions", help_text="It is never passed. Blank for none.")
 
     class Meta(Sheet.Meta):
         model = RevenuePlan
@@ -56,6 +56,10 @@ class PlanForm(Sheet):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         plan, day = self.instance, today(self.store)
+        self.fields["placement"] = forms.ChoiceField(
+            choices=placement_titles(store_state(self.store.slug), PLANNED_KINDS).items(),
+            help_text="Lists that promise something else, such as “Similar”, cannot be planned.",
+        )
         self.fields["saved_list"].queryset = PromotionList.objects.filter(store=self.store)  # type: ignore[attr-defined]
         quotas = plan.quotas.select_related("product") if plan.pk else ()
         self.quotas: dict[int, Quota] = {quota.product_id: quota for quota in quotas}
@@ -91,6 +95,7 @@ class PlanForm(Sheet):
                 "maximum": given[f"maximum{suffix}"],
             }
             Quota.objects.update_or_create(plan=plan, product=product, defaults=limits)
+        count_impressions(plan)  # a new maximum also covers those since the last count
         RevenuePlan.objects.filter(pk=plan.pk).update(outlook={})
         queue_solving(plan)
 
@@ -108,8 +113,14 @@ class Change:
 
 @store_view
 def plans(request: HttpRequest, state: StoreState) -> HttpResponse:
+    titles = placement_titles(state)
     rows = [
-        (each, PLACEMENT_TITLES.get(each.placement), _changes(each).get(each.objective))
+        (
+            each,
+            plan_status(state, each),
+            titles.get(each.placement, each.placement),
+            _changes(each).get(each.objective),
+        )
         for each in RevenuePlan.objects.filter(store=state.store).defer("allocation")
     ]
     return page(request, state, "merchandising/plans.html", plans=rows)
@@ -124,13 +135,14 @@ def plan(request: HttpRequest, state: StoreState, pk: int) -> HttpResponse:
         state,
         "merchandising/plan.html",
         plan=found,
-        placement=PLACEMENT_TITLES.get(found.placement),
-        over=found.ends_on < today(state.store),
+        placement=placement_titles(state).get(found.placement, found.placement),
+        status=plan_status(state, found),
+        gain=_changes(found).get(found.objective),
         changes=_changes(found).values(),
         rough=found.outlook.get("sales", FEW_SALES) < FEW_SALES,
         quotas=quotas,
         unmet=[quota for quota in quotas if quota.shortfall >= 0.5],
-        job=latest_job(state, "plan", plan=pk),
+        **job_context(state, "plan", plan=pk),
     )
 
 
@@ -139,7 +151,7 @@ def _changes(plan: RevenuePlan) -> dict[str, Change]:
     labels = {
         "revenue": f"Revenue ({currency})",
         "margin": f"Margin ({currency})",
-        "relevance": "Relevance (products sold)",
+        "relevance": "Products sold",
     }
     return {
         name: Change(label, *expected[name])
