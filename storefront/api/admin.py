@@ -16,11 +16,15 @@ from storefront.config.large_admin import Rows
 
 @admin.register(ApiKey)
 class ApiKeyAdmin(StoreRowAdmin):
-    list_display = ["prefix", "name", "store", "read_only", "created_at", "revoked_at"]
+    list_display = ["prefix", "name", "store", "rights", "created_at", "revoked_at"]
     list_filter = ["store", "read_only", ("revoked_at", admin.EmptyFieldListFilter)]
     search_fields = ["name", "prefix"]
     readonly_fields = ["prefix", "created_at", "revoked_at"]
     actions = ["delete_selected", "revoke"]
+
+    def get_exclude(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        """Public keys are made in the console, beside their snippets."""
+        return ["read_only"] if obj and obj.is_public else ["origins", "calls_a_minute"]
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if change:

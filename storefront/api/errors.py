@@ -70,6 +70,10 @@ def answer_error(request: HttpRequest, error: Any) -> HttpResponse:
             response = refusal(401, "Send a key of this store as `Authorization: Bearer KEY`.")
             response["WWW-Authenticate"] = "Bearer"
             return response
+        case errors.Throttled():
+            response = refusal(429, "This address has used the public key too often.")
+            response["Retry-After"] = str(error.wait)
+            return response
         case errors.HttpError(status_code=400):
             return _faults(400, [Fault(field="body", message=f"Not JSON: {error.__cause__}.")])
         case errors.HttpError():
@@ -100,5 +104,7 @@ def _schema_fault(error: Mapping[str, Any]) -> Fault:
     if source != "body":
         return Fault(field=[step for step in place if isinstance(step, str)][-1], message=message)
     place = place[1:]
+    if [type(step) for step in place[:3]] == [str, int, str]:  # a list of objects in an object
+        place = place[1:]
     index = place.pop(0) if place and isinstance(place[0], int) else None
     return Fault(field=str(place[0]) if place else source, index=index, message=message)

@@ -10,10 +10,12 @@ from storefront.api.access import StoreKey
 from storefront.api.endpoints import (
     activity,
     audiences,
+    browsing,
     customers,
     products,
     rebuilds,
     recommendations,
+    strips,
 )
 from storefront.api.errors import Refusal, answer_error
 from storefront.api.wire import JSON, JsonParser, JsonRenderer
@@ -63,5 +65,7 @@ api = StoreApi(
     parser=JsonParser(),
     renderer=JsonRenderer(),
 )
-for endpoints in (recommendations, activity, products, customers, audiences, rebuilds):
+activity.router.add_decorator(browsing.limit_public_keys)
+AREAS = recommendations, strips, browsing, activity, products, customers, audiences, rebuilds
+for endpoints in AREAS:
     api.add_router("/stores/{slug:store}", endpoints.router)

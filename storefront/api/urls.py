@@ -1,3 +1,7 @@
-from storefront.api.schema import api
+from django.urls import path
 
-urlpatterns, app_name, _ = api.urls
+from storefront.api.schema import api
+from storefront.api.script import script
+
+calls, app_name, _ = api.urls
+urlpatterns = [*calls, path("ira.js", script, name="script")]

@@ -88,6 +88,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "storefront.config.middleware.health",
     "django.middleware.security.SecurityMiddleware",
+    "storefront.api.cors.cors",
     "storefront.config.middleware.api_shortcut",  # the API's calls skip all that follow
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

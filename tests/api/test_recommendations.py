@@ -2,7 +2,7 @@
 
 import pytest
 
-from storefront.catalogue.models import Product
+from storefront.catalogue.models import Product, Store
 from storefront.customers.models import Customer
 from storefront.jobs.queue import run_due
 from storefront.serving.models import Impression, Placement
@@ -17,11 +17,46 @@ from tests.stores import sell_together
 def test_a_customer_gets_a_logged_list_of_their_taste(api, auto):
     answer = api.get("recommendations", customer="c2", top=4).json()
     assert list(answer) == ["id", "items"]
-    assert list(answer["items"][0]) == ["product_id", "name", "score", "engine", "reason"]
+    fields = "product_id name score engine reason price currency url image_url"
+    assert list(answer["items"][0]) == fields.split()
     assert genres(item["product_id"] for item in answer["items"]) == {"crime"}
     impressions.flush()
     logged = Impression.objects.get(key=answer["id"])
     assert (logged.placement, logged.customer.external_id) == ("api", "c2")
+
+
+def test_an_item_is_a_card_that_follows_its_product(api, store):
+    def card():
+        (item,) = api.items(among="jazz-1")
+        return item["price"], item["currency"], item["url"], item["image_url"]
+
+    *money, url, image_url = card()
+    assert money == [11, "USD"]
+    assert [api.client.get(each).status_code for each in (url, image_url)] == [200, 200]
+    own = {"url": "https://shop.example/j", "image_url": "https://shop.example/j.jpg"}
+    Product.objects.filter(external_id="jazz-1").update(price="1234567.89", **own)
+    assert card() == (1234567.89, "USD", *own.values())
+
+
+def test_a_card_never_points_at_a_shop_that_is_off(api, store):
+    assert api.items()[0]["url"]
+    Store.objects.update(shop_enabled=False)
+    assert {(item["url"], item["image_url"]) for item in api.items()} == {("", "")}
+
+
+def test_a_placement_of_staffs_own_is_served_and_logged_under_its_name(api, auto, store):
+    Placement.objects.create(store=store, name="pdp", kind="similar", title="More", length=3)
+    answer = api.get("recommendations", placement="pdp", product="rock-1").json()
+    found = [item["product_id"] for item in answer["items"]]
+    assert len(found) == 3 and genres(found) == {"rock"} and "rock-1" not in found
+    impressions.flush()
+    assert Impression.objects.get(key=answer["id"]).placement == "pdp"
+    assert api.ids(placement="pdp") == api.ids(placement="pdp", product="unknown") == []
+
+
+def test_the_pages_product_steers_a_general_list_and_is_left_out(api, auto):
+    found = api.ids(product="crime-1", top=36)
+    assert genres(found[:4]) == {"crime"} and len(found) == 35
 
 
 def test_a_list_has_ten_products_unless_told(api):
@@ -77,6 +112,7 @@ def test_lists_rotate_between_visits_and_not_on_a_reload(api, store):
         {"top": 10**30},
         {"top": "many"},
         {"engine": "magic"},
+        {"placement": "nowhere"},
         {"threshold": "nan"},
         {"context": "Nowhere"},
         {"customer": "a\0b"},
@@ -93,7 +129,7 @@ def test_too_many_parameters_are_refused(api):
 
 def test_a_prestored_list_takes_three_statements(api, auto, store, django_assert_max_num_queries):
     prestore(store_state(store.slug), list(Customer.objects.values_list("pk", flat=True)))
-    api.ids(customer="c1")
+    api.ids(top=36)  # reads the cards
     with django_assert_max_num_queries(3):
         assert api.ids(customer="c0")
 

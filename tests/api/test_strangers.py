@@ -8,7 +8,7 @@ from storefront.catalogue.models import Category, Product
 from storefront.customers.models import Customer, Event, Order
 from storefront.jobs.models import Job
 
-PUBLIC = {"/admin/login/", "/api/v1/docs", "/api/v1/openapi.json"}
+PUBLIC = {"/admin/login/", "/api/v1/docs", "/api/v1/openapi.json", "/api/v1/ira.js"}
 GUESSES = [
     {
         "store": "shop",

@@ -1,6 +1,5 @@
 """Products for a shopper."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 from django.http import HttpResponse
@@ -10,27 +9,30 @@ from pydantic import BaseModel, Field, FiniteFloat
 from recommender.arrays import ints
 from storefront.api.access import Call
 from storefront.api.fields import MAX_RECORDS, Engine, Id, IdOrBlank, Top, text
-from storefront.api.lookups import category_pk, product_index
+from storefront.api.lists import Filters, Item, Who, check_top, items_of, load_shopper
+from storefront.api.lookups import product_index
 from storefront.api.wire import json_response
 from storefront.campaigns.page_server import PageServer
-from storefront.serving.pipeline.placements import PlacementCall, with_cap
+from storefront.serving.pipeline.filters import parse_filters
+from storefront.serving.pipeline.placements import PlacementCall
 from storefront.serving.pipeline.predictions import predict
 from storefront.serving.pipeline.recommend import check
 from storefront.serving.pipeline.request import ListRequest
-from storefront.serving.pipeline.shopper import load_context
-from storefront.serving.runtime.state import StoreState
+from storefront.serving.pipeline.shopper import ShopperContext, load_context
+from storefront.serving.runtime.category_names import category_pk
 
 router = Router(tags=["Recommendations"])
 
 
-class Strip(BaseModel):
-    customer: IdOrBlank = Field("", description="Left out for a guest.")
-    visit: IdOrBlank = Field("", description="The `visit_id` of this visit's events.")
+class Strip(Who):
     engine: Engine | None = Field(None, description="By default the placement's, usually `auto`.")
     top: Top | None = Field(None, description="The list's length. By default the placement's.")
+    filter: Filters
 
 
 class Question(Strip):
+    placement: Annotated[str, text(50)] = Field("api", description="Its name in the console.")
+    product: IdOrBlank = Field("", description="The product that the page shows.")
     viewed: list[IdOrBlank] = Field(
         default_factory=list, description="Viewed in this visit, oldest first."
     )
@@ -46,14 +48,6 @@ class Question(Strip):
         None, description="The lowest projected rating in a rating store, otherwise score."
     )
     repeats: bool = Field(False, description="Admit what was bought, rated or just viewed.")
-
-
-class Item(BaseModel):
-    product_id: str
-    name: str
-    score: float = Field(description="From 0 to 1.")
-    engine: str = Field(description="What really produced it, so that a fallback shows.")
-    reason: str = Field(description="Fit to show to the shopper.")
 
 
 class Recommendations(BaseModel):
@@ -82,9 +76,11 @@ def recommendations(request: Call, question: Query[Question]) -> HttpResponse:
     """What to offer a customer, a visit or a basket. Unknown products are passed over."""
     state = request.auth
     find = state.catalogue.find_ids
+    products = find([question.product])
     call = PlacementCall(
-        "api",
-        categories=[category_pk(state, question.context)] if question.context else (),
+        question.placement or "api",
+        products,
+        categories=[category_pk(state, question.context, "context")] if question.context else (),
         keywords=question.keywords,
         among=find(question.among) if question.among else None,
         engine=question.engine,
@@ -92,21 +88,23 @@ def recommendations(request: Call, question: Query[Question]) -> HttpResponse:
         threshold=question.threshold,
         repeats=question.repeats,
         project=False,
+        filters=parse_filters(state, question.filter),
     )
     basket = find(question.basket) if question.basket else None
-    return _served(state, call, question, find(question.viewed), basket)
+    shopper = load_shopper(request, question, [call.name], find(question.viewed), basket, products)
+    return _served(request, shopper, call)
 
 
 @router.get("/similar/{path:product_id}", response=Recommendations)
 def similar_products(request: Call, product_id: Path[Id], strip: Query[Strip]) -> HttpResponse:
     """Products like this one, as on the shop's product page."""
-    return _about_product(request.auth, "similar", product_id, strip)
+    return _about_product(request, "similar", product_id, strip)
 
 
 @router.get("/associated/{path:product_id}", response=Recommendations)
 def associated_products(request: Call, product_id: Path[Id], strip: Query[Strip]) -> HttpResponse:
     """Products that are bought together with this one. The list is never padded."""
-    return _about_product(request.auth, "bought-together", product_id, strip)
+    return _about_product(request, "bought-together", product_id, strip)
 
 
 @router.get("/predictions", response=Predictions)
@@ -123,33 +121,19 @@ def predictions(request: Call, pairs: Query[Pairs]) -> Predictions:
     )
 
 
-def _about_product(
-    state: StoreState, placement: str, product_id: str, strip: Strip
-) -> HttpResponse:
-    products = [product_index(state, product_id)]
-    call = PlacementCall(placement, products, engine=strip.engine, top=strip.top, project=False)
-    return _served(state, call, strip)
+def _about_product(request: Call, placement: str, product_id: str, strip: Strip) -> HttpResponse:
+    call = PlacementCall(
+        placement,
+        [product_index(request.auth, product_id)],
+        engine=strip.engine,
+        top=strip.top,
+        project=False,
+        filters=parse_filters(request.auth, strip.filter),
+    )
+    return _served(request, load_shopper(request, strip, [placement]), call)
 
 
-def _served(
-    state: StoreState,
-    call: PlacementCall,
-    who: Strip,
-    viewed: Sequence[int] = (),
-    basket: Sequence[int] | None = None,
-) -> HttpResponse:
-    capped = with_cap(state, [call.name])
-    shopper = load_context(state, who.customer, who.visit, viewed, basket, capped)
-    if (strip := PageServer(shopper).serve(call)) is None:
-        return json_response({"id": "", "items": []})
-    items = [
-        {
-            "product_id": item.product_id,
-            "name": item.name,
-            "score": round(item.score * 1e5) / 1e5,
-            "engine": item.engine,
-            "reason": item.reason,
-        }
-        for item in strip.items
-    ]
-    return json_response({"id": strip.id, "items": items})
+def _served(request: Call, shopper: ShopperContext, call: PlacementCall) -> HttpResponse:
+    check_top(request, call.top)
+    strip = PageServer(shopper, shown=list(call.products)).serve(call)
+    return json_response({"id": strip.id if strip else "", "items": items_of(request.auth, strip)})

@@ -25,6 +25,7 @@ class Placement(StorePart):
     length = models.PositiveSmallIntegerField(
         default=6, validators=[MinValueValidator(1), MaxValueValidator(48)]
     )
+    filters = models.TextField(blank=True, help_text="One a line. All must hold.")
     threshold = models.FloatField(
         null=True,
         blank=True,

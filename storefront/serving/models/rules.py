@@ -84,6 +84,9 @@ class Rule(Dated):
     action = models.CharField(max_length=10, choices=Action)
     products = models.ManyToManyField(Product, blank=True, related_name="+")
     categories = models.ManyToManyField(Category, blank=True, related_name="+")
+    filters = models.TextField(
+        blank=True, help_text="One a line. It also acts on whatever passes them all."
+    )
     factor = models.FloatField(
         default=2,
         validators=[MinValueValidator(1), MaxValueValidator(1000)],

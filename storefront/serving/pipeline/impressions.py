@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
+from django.core import signing
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.utils import timezone
 
@@ -22,6 +23,7 @@ from storefront.serving.pipeline.shopper import ShopperContext
 
 FLUSH_SECONDS = 1
 MAX_BUFFERED = 100_000
+SALT = "impression"
 
 
 class NewImpression(NamedTuple):
@@ -46,7 +48,38 @@ _buffer: deque[NewImpression] = deque(maxlen=MAX_BUFFERED)
 def log_impression(
     shopper: ShopperContext, placement: str, tag: str = "", items: Sequence[Item] = ()
 ) -> str:
-    """Returns the list's key. The same list again in a visit, as after a reload, counts once."""
+    """Logs a list as shown, and returns its key."""
+    impression = _impression(shopper, placement, tag, items)
+    _buffer.append(impression)
+    return impression.key
+
+
+def log_when_seen(shopper: ShopperContext, placement: str, tag: str, items: Sequence[Item]) -> str:
+    """Returns a signed token for `log_seen`, and leaves the list unlogged until then.
+
+    The shopper joins an experiment at once, since an arm without a list has nothing to see.
+    """
+    if tag:
+        log_impression(shopper, placement, tag)
+    return signing.dumps(_impression(shopper, placement, tag, items), salt=SALT, compress=True)
+
+
+def log_seen(store_pk: int, token: str) -> str | None:
+    """Logs the token's list, once, and returns its key. None for an old or a foreign token."""
+    try:
+        impression = NewImpression._make(signing.loads(token, salt=SALT, max_age=DAY))
+    except signing.BadSignature:
+        return None
+    if impression.store_id != store_pk:
+        return None
+    _buffer.append(impression._replace(shown_at=stamp(timezone.now())))
+    return impression.key
+
+
+def _impression(
+    shopper: ShopperContext, placement: str, tag: str, items: Sequence[Item]
+) -> NewImpression:
+    """The same list again in a visit, as after a reload, has the same key, and so counts once."""
     listings = shopper.state.catalogue.listings
     products = " ".join([str(listings[item.product].pk) for item in items])
     engines = " ".join([item.engine for item in items])
@@ -59,10 +92,7 @@ def log_impression(
         digest = f"{int(time.time()) % DAY:05x}{_chance.getrandbits(52):013x}"
     key = f"{int(time.time()) // DAY:05x}{digest}"  # the day keeps inserts in one part of the index
     now = stamp(timezone.now())
-    _buffer.append(
-        NewImpression(key, store, customer, visit, placement, products, engines, tag, now)
-    )
-    return key
+    return NewImpression(key, store, customer, visit, placement, products, engines, tag, now)
 
 
 def log_click(store_pk: int, impression_key: str, product_pk: int, visit: str = "") -> None:

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from django.core.exceptions import ValidationError
 
+from recommender.arrays import ints
 from recommender.data.events import PURCHASE, VIEW
 from recommender.registry import ENGINES
 from recommender.scores import ReasonType
 from storefront.serving.models import Placement
+from storefront.serving.pipeline.filters import Filter, passing, saved_filters
 from storefront.serving.pipeline.request import ListRequest
 from storefront.serving.pipeline.shopper import ShopperContext
 from storefront.serving.runtime.new_products import new_products
@@ -36,6 +38,7 @@ class PlacementCall:
     repeats: bool = False
     project: bool = True
     tag: str = ""  # kept with the impression
+    filters: Sequence[Filter] = ()  # on top of the placement's own
 
 
 # Adds to a request what its kind asks about. None: there is nothing to ask about.
@@ -159,8 +162,11 @@ def placements(state: StoreState) -> dict[str, Placement]:
 
 
 def placement_named(state: StoreState, name: str) -> Placement:
+    """A blank name gives a plain list, which only the rules for every placement apply to."""
     if placement := placements(state).get(name):
         return placement
+    if not name:
+        return Placement(store=state.store, kind="api", length=KINDS["api"].length, most_visits=0)
     names = ", ".join(placements(state))
     raise ValidationError({"placement": f"There is no placement {name!r}. Placements: {names}."})
 
@@ -178,6 +184,8 @@ def placement_request(
     if not placement.enabled:
         return None
     kind, own_variety = KINDS[placement.kind], placement.per_family
+    filters = *saved_filters(placement.filters), *call.filters
+    passes = passing(shopper.state, filters, call.products) if filters else None
     request = replace(
         kind.request,
         engine=call.engine or (placement.engine if placement.engine in ENGINES else "auto"),
@@ -186,6 +194,7 @@ def placement_request(
         repeats=call.repeats or kind.request.repeats,
         per_family=kind.request.per_family if own_variety is None else own_variety,
         among=call.among,
+        filtered=None if passes is None else ints(passes.nonzero()[0]),
         keywords=call.keywords,
         context=call.categories,
         project=call.project,

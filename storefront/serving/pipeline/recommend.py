@@ -25,7 +25,7 @@ REASON_TYPES = list(ReasonType)
 
 
 def recommend(shopper: ShopperContext, request: ListRequest) -> Recommendations:
-    """Makes one list without running a statement. Raises `ValidationError` by field."""
+    """Makes one list from what the process holds. Raises `ValidationError` by field."""
     started = time.perf_counter()
     check(request)
     own = Query(
@@ -47,10 +47,11 @@ def recommend(shopper: ShopperContext, request: ListRequest) -> Recommendations:
     if stored:
         selection.take(stored.score(None), stored.engine, where[-1])
     from_store = bool(stored) and not selection.room
-    search = _search_order(sources(shopper, request, query), where, request.engine)
-    while selection.room and (step := next(search, None)):
-        source, scope = step
-        selection.take(source.score(scope.candidates), source.engine, scope)
+    _fill(selection, query, where)
+    if request.filtered is not None and request.only and request.fill:
+        # Too few related products may pass a filter. The others follow, under their own reasons.
+        selection.request = replace(request, only=None)
+        _fill(selection, query, where)
     picks = _projected(shopper, selection.finished()) if request.project else selection.finished()
     state = shopper.state
     reasons = Reasons(
@@ -69,6 +70,14 @@ def check(request: ListRequest) -> None:
         raise ValidationError({"top": f"The list length is from 1 to {MAX_RESULTS}."})
     if request.threshold is not None and not math.isfinite(request.threshold):
         raise ValidationError({"threshold": "The threshold is a number."})
+
+
+def _fill(selection: Selection, query: Query, where: list[Scope]) -> None:
+    request = selection.request
+    search = _search_order(sources(selection.shopper, request, query), where, request.engine)
+    while selection.room and (step := next(search, None)):
+        source, scope = step
+        selection.take(source.score(scope.candidates), source.engine, scope)
 
 
 def _search_order(

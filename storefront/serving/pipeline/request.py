@@ -1,9 +1,10 @@
 """What a caller asks of `recommend()`, and what it gets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from recommender.arrays import Ints
 from recommender.scores import ReasonType
 
 MAX_RESULTS = 1_000
@@ -16,6 +17,7 @@ class ListRequest:
     engine: str = "auto"
     top: int = 10
     among: Sequence[int] | None = None  # a promotion list: nothing else is offered
+    filtered: Ints | None = field(default=None, compare=False)  # those that pass its filters
     keywords: str = ""
     context: Sequence[int] = ()  # the categories to start from
     follow_visit: bool = False  # without a context, start from this visit's categories

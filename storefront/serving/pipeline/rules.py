@@ -1,7 +1,7 @@
 """Works out what the merchandisers' rules do to one request."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 import numpy as np
@@ -10,6 +10,7 @@ from recommender.arrays import Ints, Mask, distinct, ints
 from recommender.scores import ReasonType
 from storefront.catalogue.models import Category, Product
 from storefront.serving.models.rules import Rule, today
+from storefront.serving.pipeline.filters import Filter, passing, saved_filters
 from storefront.serving.pipeline.request import ListRequest
 from storefront.serving.pipeline.segments import in_category, segments
 from storefront.serving.pipeline.shopper import ShopperContext
@@ -52,6 +53,15 @@ class CompiledRule:
     action: str
     effect: Effect
     conditions: list[Condition]
+    filters: tuple[Filter, ...] = ()
+
+    def effect_on(self, state: StoreState, request: ListRequest) -> Effect:
+        """Filters are applied at each request, since prices and stock change all day."""
+        if not self.filters:
+            return self.effect
+        targets = passing(state, self.filters, request.page_products)
+        targets[self.effect.products] = True
+        return replace(self.effect, products=ints(targets.nonzero()[0]))
 
     def matches(self, shopper: ShopperContext, request: ListRequest) -> bool:
         return all(holds(shopper, request) for holds in self.conditions)
@@ -61,7 +71,7 @@ def match_rules(shopper: ShopperContext, request: ListRequest) -> RuleEffects:
     effects = RuleEffects()
     for rule in active_rules(shopper.state).values() if request.rules else ():
         if rule.matches(shopper, request):
-            getattr(effects, rule.action).append(rule.effect)
+            getattr(effects, rule.action).append(rule.effect_on(shopper.state, request))
     return effects
 
 
@@ -81,7 +91,8 @@ def compile_rule(
     named = ints(state.catalogue.find_pks(product.pk for product in products))
     listed = state.catalogue.in_categories(category.pk for category in categories)
     effect = Effect(rule.name, distinct(named, listed), rule.factor)
-    return CompiledRule(rule.action, effect, list(_conditions(state, rule)))
+    filters = saved_filters(rule.filters)
+    return CompiledRule(rule.action, effect, list(_conditions(state, rule)), filters)
 
 
 def with_rules(state: StoreState, rules: dict[int, CompiledRule]) -> StoreState:

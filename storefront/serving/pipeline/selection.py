@@ -35,7 +35,7 @@ class Selection:
     shopper: ShopperContext
     request: ListRequest
     effects: RuleEffects
-    limit: Ints | None  # the promotion list, within every restriction
+    limit: Ints | None  # the promotion list, within the filters and every restriction
     open: Mask  # may be offered, and is not taken yet
     late: Mask | None  # buried or capped: offered only if nothing else is left
     factors: Floats | None
@@ -54,6 +54,7 @@ class Selection:
     ) -> "Selection":
         limits = [effect.products for effect in effects.restrict]
         limits += [] if request.among is None else [distinct(ints(request.among))]
+        limits += [] if request.filtered is None else [request.filtered]
         limit = reduce(within, limits) if limits else None
         may = shopper.state.availability.offered.copy()
         for products in (*excluded, ints(request.exclude), *(e.products for e in effects.block)):

@@ -107,12 +107,14 @@ def load_context(
     basket: Sequence[int] | None = None,
     capped_placements: Sequence[str] = (),
     unstored_view: int | None = None,
+    trust_visit: bool = True,
 ) -> ShopperContext:
     """Loads a shopper in at most two statements. `viewed` follows the visit's own views.
 
     With no basket given, it is what the visit put in its basket and has not bought.
     For `capped_placements`, it also reads what they showed in earlier visits.
-    A preview gives the view that the real page would have stored as `unstored_view`.
+    `unstored_view` is the page's product, whose view may not be stored yet.
+    Unless `trust_visit`, a visit's id alone never brings up what a customer did in it.
     """
     snapshot = state.engines.snapshot
     shopper = ShopperContext(state, visit, customer_id, basket=ints(basket or ()))
@@ -127,7 +129,8 @@ def load_context(
             shopper.prestored = customer.list_build, customer.list_scores
         shopper.snapshot_row = snapshot.customer(customer.pk) if snapshot else -1
     pk, shopper.impressions = shopper.customer_pk, rows.impressions
-    in_visit = [e for e in rows.visit_events if not customer_id or e.customer_pk in (None, pk)]
+    anyones = trust_visit and not customer_id
+    in_visit = [e for e in rows.visit_events if anyones or e.customer_pk in (None, pk)]
     if unstored_view is not None:
         in_visit += _new_view(state.catalogue.listings[unstored_view].pk, in_visit)
     as_guest = [event for event in in_visit if pk is None or event.customer_pk is None]

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from storefront.api.models import SHOWN_CHARACTERS, ApiKey
+from storefront.api.models import SHOWN_CHARACTERS, ApiKey, clean_origins
 from storefront.catalogue.models import Store
 from storefront.config.commands import IraCommand, progress
 
@@ -16,17 +16,28 @@ class Command(IraCommand):
         parser.add_argument("--name", default="", help="who or what will use the key")
         instead = parser.add_mutually_exclusive_group()
         instead.add_argument("--read-only", action="store_true", help="it may change nothing")
+        instead.add_argument("--public", action="store_true", help="for browsers; needs --origin")
         instead.add_argument("--list", action="store_true", help="list the store's keys")
         instead.add_argument("--revoke", metavar="KEY", help="a key, or its start as listed")
+        parser.add_argument(
+            "--origin",
+            nargs="+",
+            action="extend",
+            default=[],
+            metavar="URL",
+            help="a site that may use the public key, such as https://shop.example.com",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         store = Store.named(options["store"])
         keys = ApiKey.objects.filter(store=store).order_by("pk")
+        if options["public"] != bool(options["origin"]):
+            raise CommandError("--public and --origin go together.")
         if options["list"]:
             for key in keys:
-                rights = "revoked" if key.revoked_at else "read-only" if key.read_only else "full"
+                about = " ".join([key.name, *key.origins.split()]).strip()
                 self.stdout.write(
-                    f"{key.prefix}  {key.created_at:%Y-%m-%d}  {rights:9}  {key.name}"
+                    f"{key.prefix}  {key.created_at:%Y-%m-%d}  {key.rights:9}  {about}"
                 )
         elif options["revoke"] is not None:
             if not (named := keys.filter(prefix=options["revoke"][:SHOWN_CHARACTERS])):
@@ -36,5 +47,8 @@ class Command(IraCommand):
                 progress.print(f"Revoked {key}")
         else:
             key = ApiKey(store=store, name=options["name"], read_only=options["read_only"])
-            key.clean_fields(exclude=["prefix", "digest", "revoked_at"])
+            key.origins = clean_origins(options["origin"])
+            key.clean_fields(exclude=["prefix", "digest", "revoked_at", "first_view_at"])
             self.stdout.write(key.issue())
+            if key.is_public:
+                progress.print(f"Sign customers' ids with the secret {key.signing_secret}")
