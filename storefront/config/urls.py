@@ -3,6 +3,7 @@ from django.urls import include, path
 
 urlpatterns = [
     path("api/v1/", include("storefront.api.urls", namespace="api")),
+    path("api/example/", include("storefront.demo.example")),
     path("api/", include("storefront.api.unknown")),
     path("accounts/", include("storefront.accounts.urls")),
     path("admin/", admin.site.urls),

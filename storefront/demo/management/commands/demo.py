@@ -3,7 +3,7 @@ from typing import Any
 
 from storefront.catalogue.models import Store
 from storefront.config.commands import IraCommand, progress
-from storefront.demo import opening
+from storefront.demo import example, opening
 from storefront.demo.script import STORES
 from storefront.demo.seeding import seed
 from storefront.jobs import server
@@ -38,6 +38,8 @@ class Command(IraCommand):
 
     def greet(self, url: str) -> None:
         self.say(f"\nThe shop is open at {url}/ until Ctrl-C.\nStaff console: {url}/console/")
+        for store in Store.objects.filter(is_demo=True, slug__in=STORES).reverse()[:1]:
+            self.say(f"Strips on another site: {example.connect(store, url)}")
         self.say(self.how_to_sign_in())
 
     def how_to_sign_in(self) -> str:
