@@ -75,7 +75,7 @@ class Facets:
 
     def product_codes(self, column: Column) -> Ints:
         column.of_products = _grown(column.of_products, self.size)
-        return column.of_products[: self.size]
+        return ints(column.of_products[: self.size])
 
     def row_codes(self, column: Column) -> Ints:
         """A variant's own option, or else its product's attribute of that name."""
