@@ -1,9 +1,7 @@
-import secrets
 from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -30,8 +28,7 @@ class ApiKeyAdmin(StoreRowAdmin):
         if change:
             obj.save(update_fields=form.changed_data)  # never undoes a revocation made meanwhile
         else:
-            obj.digest = secrets.token_hex(32)  # of no secret: `issued` makes that
-            obj.save()
+            obj.reserve()
 
     def response_add(
         self, request: HttpRequest, obj: Any, post_url_continue: str | None = None
@@ -46,10 +43,8 @@ class ApiKeyAdmin(StoreRowAdmin):
         """Makes a new key's secret as it first shows it, so the secret is never stored."""
         if not self.has_add_permission(request):
             raise PermissionDenied
-        with transaction.atomic():
-            key = get_object_or_404(ApiKey.objects.select_for_update(), pk=pk)
-            secret = "" if key.prefix else key.issue()
-        page = {"title": f"A new key for {key.store}", "secret": secret}
+        key = get_object_or_404(ApiKey, pk=pk)
+        page = {"title": f"A new key for {key.store}", "secret": key.issue_reserved()}
         context = self.admin_site.each_context(request) | page
         return TemplateResponse(request, "admin/api/issued.html", context)
 

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator, URLValidator
-from django.db import models
+from django.db import models, transaction
 from django.utils import timezone
 
 from storefront.catalogue.models import StorePart
@@ -97,6 +97,17 @@ class ApiKey(StorePart):
         self.prefix, self.digest = secret[:SHOWN_CHARACTERS], self.digest_of(secret)
         self.save()
         return secret
+
+    def reserve(self) -> None:
+        """Saves a key that opens nothing until `issue_reserved`, so no secret waits anywhere."""
+        self.digest = secrets.token_hex(32)
+        self.save()
+
+    @transaction.atomic
+    def issue_reserved(self) -> str:
+        """The secret, for the first page that shows this key. Blank ever after."""
+        self.refresh_from_db(from_queryset=ApiKey.objects.select_for_update())
+        return "" if self.prefix else self.issue()
 
     def revoke(self) -> None:
         self.revoked_at = self.revoked_at or timezone.now()

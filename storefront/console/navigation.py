@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 # Files change the catalogue and hold personal data, which the console alone does not grant.
 DATA_PERMISSIONS = "catalogue.change_product", "customers.change_customer"
+KEY_PERMISSIONS = "api.add_apikey", "api.change_apikey"  # a key opens both
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ SECTIONS = {
     ],
     "Set up": [
         Link("Import and export", "console:data", DATA_PERMISSIONS),
+        Link("Connect your site", "console:connect", KEY_PERMISSIONS),
         Link("Jobs", "console:jobs"),
     ],
     "Advanced": [Link("Engine lab", "console:lab"), Link("Engine options", "console:engines")],

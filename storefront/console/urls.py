@@ -1,12 +1,12 @@
 from django.urls import include, path
 
-from storefront.console import accuracy, data, lab, merchandising, operations, queries
+from storefront.console import accuracy, connect, data, lab, merchandising, operations, queries
 from storefront.console.home import home
 from storefront.console.overview.views import overview
 from storefront.console.pickers import pick
 
 app_name = "console"
-AREAS = queries, lab, merchandising, accuracy, data, operations
+AREAS = queries, lab, merchandising, accuracy, data, connect, operations
 urlpatterns = [
     path("", home, name="home"),
     *data.site_urlpatterns,

@@ -18,7 +18,7 @@ from storefront.api.intake import NativeEvent, take_in
 from storefront.api.models import ApiKey, clean_origins
 from storefront.catalogue.models import VISIBLE, Product, Store
 from storefront.serving.models import Placement
-from storefront.serving.pipeline.placements import KINDS
+from storefront.serving.pipeline.placements import new_placement
 from storefront.serving.runtime.cards import cards
 from storefront.serving.runtime.state import store_state
 
@@ -45,8 +45,10 @@ def connect(store: Store, site_url: str) -> str:
     else:
         key.issue()
     for name, (kind, title) in PLACEMENTS.items():
-        usual = {"kind": kind, "title": title, "engine": KINDS[kind].engine}
-        Placement.objects.get_or_create(store=store, name=name, defaults=usual)
+        if not Placement.objects.filter(store=store, name=name).exists():
+            placement = new_placement(store, name, kind)
+            placement.title = title
+            placement.save()
     return elsewhere + reverse("example:page", args=[store.slug])
 
 

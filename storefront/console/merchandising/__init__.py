@@ -24,9 +24,11 @@ def _rows(
 urlpatterns = [
     path("dashboard/", dashboard, name="dashboard"),
     path("placements/", placements.placements, name="placements"),
+    path("placements/new/", placements.create, name="new-placement"),
     path("placements/<slug:name>/", placements.placement, name="placement"),
+    path("placements/<slug:name>/delete/", placements.delete, name="delete-placement"),
     path("rules/", rules.rules, name="rules"),
-    *_rows("rules", "rule", rules.RuleForm, rules.rule),
+    *_rows("rules", "rule", rules.RuleForm, rules.rule, pause=rules.pause, resume=rules.resume),
     *_rows("segments", "segment", rules.SegmentForm),
     path("promotions/", placements.promotions, name="promotions"),
     *_rows("promotions", "promotion", placements.PromotionListForm),

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from storefront.campaigns import layouts
 from storefront.campaigns.page_server import PageServer, Strip
+from storefront.console.merchandising.editing import placement_titles
 from storefront.console.pickers import (
     CategoryField,
     CustomerField,
@@ -45,7 +46,7 @@ class SceneForm(StoreForm, forms.Form):
 
     def __init__(self, data: object, state: StoreState) -> None:
         super().__init__(data, store=state.store, label_suffix="")
-        choices = [(name, each.title) for name, each in placements(state).items()]
+        choices = placement_titles(state).items()
         self.fields["placement"] = forms.ChoiceField(choices=choices, required=False)
 
 

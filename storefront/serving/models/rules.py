@@ -29,6 +29,12 @@ class Dated(StorePart):
     def runs_on(self, day: date) -> bool:
         return (self.starts_on or day) <= day <= (self.ends_on or day)
 
+    def why_not_on(self, day: date) -> str:
+        """Blank if it runs on that day."""
+        if self.runs_on(day):
+            return ""
+        return "expired" if self.ends_on and self.ends_on < day else "not started"
+
 
 class Segment(StorePart):
     """The shoppers of whom all the stated conditions hold. Rules and adverts aim at one."""

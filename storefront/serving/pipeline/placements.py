@@ -10,6 +10,7 @@ from recommender.arrays import ints
 from recommender.data.events import PURCHASE, VIEW
 from recommender.registry import ENGINES
 from recommender.scores import ReasonType
+from storefront.catalogue.models import Store
 from storefront.serving.models import Placement
 from storefront.serving.pipeline.filters import Filter, passing, saved_filters
 from storefront.serving.pipeline.request import ListRequest
@@ -129,7 +130,7 @@ VARIED = ListRequest(per_family=3)
 AGAIN = ListRequest("buy-again", only=frozenset({ReasonType.AGAIN}), fill=False, repeats=True)
 SEEN = ListRequest(in_order=ReasonType.SEEN, repeats=True)
 
-# Every store has one placement of each kind, under the kind's name.
+# Every store has one placement of each kind, under the kind's name. Staff may add more.
 KINDS = {
     "for-you": Kind("For you", request=ListRequest(follow_visit=True, per_family=2)),
     "because-you-viewed": Kind("Because you viewed", _last_view, replace(SIMILAR, engine="auto")),
@@ -148,15 +149,20 @@ KINDS = {
 }
 
 
+def new_placement(store: Store, name: str, kind_name: str) -> Placement:
+    """An unsaved placement with its kind's defaults."""
+    kind = KINDS[kind_name]
+    settings = {"title": kind.title, "engine": kind.engine, "length": kind.length}
+    placement = Placement(store=store, name=name, kind=kind_name, **settings)
+    if not kind.capped:
+        placement.most_visits = 0
+    return placement
+
+
 @part(Input.SETTINGS)
 def placements(state: StoreState) -> dict[str, Placement]:
     """The store's placements by name. A built-in one without a row has its kind's defaults."""
-    built_in = {}
-    for name, kind in KINDS.items():
-        settings = {"title": kind.title, "engine": kind.engine, "length": kind.length}
-        built_in[name] = Placement(store=state.store, name=name, kind=name, **settings)
-        if not kind.capped:
-            built_in[name].most_visits = 0
+    built_in = {name: new_placement(state.store, name, name) for name in KINDS}
     stored = Placement.objects.filter(store=state.store, kind__in=KINDS).order_by("pk")
     return built_in | {row.name: row for row in stored}
 
@@ -166,7 +172,7 @@ def placement_named(state: StoreState, name: str) -> Placement:
     if placement := placements(state).get(name):
         return placement
     if not name:
-        return Placement(store=state.store, kind="api", length=KINDS["api"].length, most_visits=0)
+        return new_placement(state.store, "", "api")
     names = ", ".join(placements(state))
     raise ValidationError({"placement": f"There is no placement {name!r}. Placements: {names}."})
 
