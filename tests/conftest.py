@@ -4,6 +4,7 @@ import shutil
 import pytest
 from hypothesis import Phase, settings
 
+from storefront.accounts.throttling import limiter
 from storefront.serving.pipeline import impressions
 from storefront.serving.runtime.state import runtimes
 from tests.stores import build, two_aisle_store
@@ -24,6 +25,7 @@ def new_process():
     """The database is rolled back between tests, so what a process holds must go too."""
     impressions._buffer.clear()
     runtimes.clear()
+    limiter.storage.reset()
 
 
 @pytest.fixture

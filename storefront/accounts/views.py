@@ -1,9 +1,11 @@
 """Password reset, for shoppers and staff alike."""
 
 import logging
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from axes.utils import reset
+from django.apps import apps
 from django.conf import settings
 from django.contrib.auth import views
 from django.contrib.auth.forms import PasswordResetForm
@@ -15,13 +17,17 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import reverse
 
+from storefront.accounts.mail import can_mail
+
 SECONDS_BETWEEN_MAILS = 300
-
-
 log = logging.getLogger(__name__)
 
 
 class ResetForm(PasswordResetForm):
+    def get_users(self, email: str) -> Iterator[Any]:
+        users: Iterable[Any] = super().get_users(email)
+        return (user for user in users if can_mail(_shops_in_demos_only(user)))
+
     def send_mail(  # type: ignore[override]
         self,
         subject_template: str,
@@ -46,6 +52,17 @@ class ResetForm(PasswordResetForm):
             log.error("A password reset mail was not sent: %s", error)
 
 
+def _shops_in_demos_only(user: Any) -> bool:
+    demos = list(user.customer_set.values_list("store__is_demo", flat=True))
+    return bool(demos) and all(demos) and not (user.is_staff or user.is_superuser)
+
+
+def link_sent(request: HttpRequest) -> HttpResponse:
+    return render(
+        request, "accounts/sent.html" if settings.EMAIL_URL else "accounts/in_outbox.html"
+    )
+
+
 class AskForLink(views.PasswordResetView):
     form_class = ResetForm
     template_name = "accounts/ask.html"
@@ -53,8 +70,8 @@ class AskForLink(views.PasswordResetView):
     subject_template_name = "accounts/subject.txt"
 
     def dispatch(self, request: HttpRequest, *args: Any, **parts: Any) -> HttpResponseBase:
-        """Refuses without a mail server: the link would land in the outbox, which staff read."""
-        if not settings.EMAIL_URL:
+        """Refuses where no link can be sent to anyone."""
+        if not can_mail(apps.get_model("catalogue.Store").objects.filter(is_demo=True).exists()):
             return render(request, "accounts/no_mail.html")
         return super().dispatch(request, *args, **parts)
 

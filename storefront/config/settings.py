@@ -100,13 +100,14 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "storefront.config.middleware.Guard",
     "storefront.console.submissions.SubmitOnce",
+    "storefront.accounts.throttling.LimitByAddress",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "storefront.config.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [ASSETS / "templates"],
+        "DIRS": [IRA_HOME / "templates", ASSETS / "templates"],  # a site's own come first
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [

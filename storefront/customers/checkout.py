@@ -36,8 +36,8 @@ def place_order(store: Store, basket_pk: int, stamp: str, total: Decimal, visit_
     lines = _reserve(store, basket.quantities)
     if total_of(lines) != total:
         raise ValidationError("A price has changed. Please check your basket again.")
-    buyer = {"customer_id": basket.customer_id, "visit_id": visit_id}
-    order = Order.objects.create(store=store, number=stamp, **buyer)
+    buyer = {"customer_id": basket.customer_id} if basket.customer_id else {"guest_basket": basket}
+    order = Order.objects.create(store=store, number=stamp, visit_id=visit_id, **buyer)
     for line in lines:
         line.order = order
     OrderLine.objects.bulk_create(lines)

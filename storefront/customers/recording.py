@@ -1,13 +1,15 @@
-"""The one way in for events."""
+"""Records events, from the shop and from the API."""
 
-from collections.abc import Iterable, Sequence
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 from decimal import Decimal
 from operator import attrgetter
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.utils import timezone
 
 from recommender.data.kinds import PURCHASE, RATING
@@ -17,6 +19,7 @@ from storefront.customers.models import Customer, Event
 
 IDLE = timedelta(minutes=10)
 CLOCK_SLACK = timedelta(days=1)
+log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -54,6 +57,15 @@ def record(store: Store, events: Sequence[NewEvent]) -> None:
     with transaction.atomic(savepoint=False):
         insert_rows(Event, ["store_id", "timestamp", *PLAIN_COLUMNS], rows)
         mark_changed({event.customer_id for event in events}, timedelta(0) if decisive else IDLE)
+
+
+@contextmanager
+def best_effort() -> Iterator[None]:
+    """For a write that the shopper did not ask for. If it fails, as on a full disk, they go on."""
+    try:
+        yield
+    except DatabaseError as error:
+        log.warning("A page was served without its note in the database: %s", error)
 
 
 def check(store: Store, kind: int, value: float | None, timestamp: datetime | None) -> None:

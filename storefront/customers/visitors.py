@@ -11,13 +11,15 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from django.db import connection, transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from storefront.catalogue.models import Store
 from storefront.customers import baskets
 from storefront.customers.bulk import stamp
-from storefront.customers.models import Basket, Customer, Order, Visitor
-from storefront.customers.recording import join_visit
+from storefront.customers.models import Basket, Customer, Event, Order, Visitor
+from storefront.customers.recording import best_effort, join_visit, mark_changed
 
 KEPT_FOR = timedelta(days=60)
 SEEN_EVERY = timedelta(days=1)
@@ -54,7 +56,7 @@ def digest(secret: str | None) -> str:
 
 
 def identify(store: Store, secret: str) -> Identity | None:
-    """One statement. None if the secret is unknown here, or its sign-in no longer holds."""
+    """Finds a browser's session in one statement. None if it is unknown or no longer holds."""
     key, now = digest(secret), timezone.now()
     with connection.cursor() as cursor:
         cursor.execute(IDENTIFY, [stamp(now - SEEN_EVERY), key, store.pk])
@@ -65,37 +67,55 @@ def identify(store: Store, secret: str) -> Identity | None:
     if signed_in_with != digest(password) or not active:
         return None
     if not seen_lately:
-        Visitor.objects.filter(key=key).update(seen_at=now)
+        with best_effort():
+            Visitor.objects.filter(key=key).update(seen_at=now)
     quantities = {int(pk): quantity for pk, quantity in json.loads(lines).items()}
     return Identity(basket, quantities, contents, *(customer if customer[0] else ()))
 
 
 @transaction.atomic
-def create_session(store: Store, customer: Customer | None = None) -> tuple[str, int]:
-    """A new visitor's secret and basket."""
-    if customer and not customer.simulated:
-        basket, _ = Basket.objects.get_or_create(store=store, customer=customer)
-    else:
+def create_guest_session(store: Store, visit_id: str) -> tuple[str, int]:
+    """A guest's secret and basket. Requests that one visit sends at once get the same ones."""
+    secret = salted_hmac("guest session", f"{store.pk} {visit_id}", algorithm="sha256").hexdigest()
+    new = {"store": store, "basket": lambda: Basket.objects.create(store=store)}
+    return secret, Visitor.objects.get_or_create(new, key=digest(secret))[0].basket_id
+
+
+@transaction.atomic
+def create_session(store: Store, customer: Customer) -> tuple[str, int]:
+    """The secret and basket of a new sign-in. A simulated shopper's basket is never shared."""
+    if customer.simulated:
         basket = Basket.objects.create(store=store)
+    else:
+        basket, _ = Basket.objects.get_or_create(store=store, customer=customer)
     secret = secrets.token_urlsafe(32)
-    password = customer.user.password if customer and customer.user else None
     Visitor.objects.create(
         key=digest(secret),
         store=store,
         customer=customer,
         basket=basket,
-        password_digest=digest(password),
+        password_digest=digest(customer.user.password if customer.user else None),
     )
     return secret, basket.pk
+
+
+def guest_orders(store_pk: int, visit_id: str, guest: Identity) -> QuerySet[Order]:
+    """What this browser ordered without an account."""
+    own = Q(guest_basket=guest.basket_pk or 0) | Q(visit_id=visit_id)
+    return Order.objects.filter(own, store=store_pk, customer=None)
 
 
 @transaction.atomic
 def merge_guest(customer: Customer, visit_id: str, guest: Identity, basket_pk: int) -> bool:
     """Gives the customer what they did as a guest. Says whether two baskets were merged."""
-    orders = Order.objects.filter(store=customer.store_id, visit_id=visit_id, customer=None)
-    orders.update(customer=customer)
+    orders = guest_orders(customer.store_id, visit_id, guest)
+    numbers = list(orders.values_list("number", flat=True))
+    orders.update(customer=customer, guest_basket=None)
+    purchases = Event.objects.filter(store=customer.store_id, order_id__in=numbers, order_id__gt="")
+    purchases.update(customer=customer)
     if customer.personalised:
         join_visit(customer, visit_id)
+    mark_changed([customer.pk])
     return guest.basket_pk is not None and baskets.merge(guest.basket_pk, basket_pk)
 
 

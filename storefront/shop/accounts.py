@@ -5,15 +5,18 @@ from collections import defaultdict
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth import authenticate
 from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.db import IntegrityError, transaction
 from django.forms.utils import pretty_name
 from django.http import HttpRequest
-from django.utils import timezone
 
+from storefront.accounts.mail import can_mail
 from storefront.catalogue.models import Store
+from storefront.customers.consent import request_consent, withdraw_consent
+from storefront.customers.logins import username
 from storefront.customers.models import Customer
 from storefront.serving.runtime.state import StoreState
 
@@ -22,9 +25,9 @@ USUAL_DEMOGRAPHICS = ("age", "country")
 CONSENT = "E-mail me offers picked for me"
 
 
-def username(store: Store, email: str) -> str:
-    """Each store has its own logins, even for one address."""
-    return User.normalize_username(f"store{store.pk}+{email.lower()}")
+def confirmation_notice() -> str:
+    where = "that we mail you" if settings.EMAIL_URL else "in the console’s outbox"
+    return f"Offers start once you confirm your address, by the link {where}."
 
 
 def customer_with(request: HttpRequest, store: Store, name: str, password: str) -> Customer | None:
@@ -50,7 +53,9 @@ class SignInForm(forms.Form):
 
     def customer(self, request: HttpRequest, store: Store) -> Customer | None:
         given = self.cleaned_data
-        customer = customer_with(request, store, username(store, given["email"]), given["password"])
+        customer = customer_with(
+            request, store, username(store.pk, given["email"]), given["password"]
+        )
         if customer is None:
             self.add_error(None, "That e-mail address and password match no account in this store.")
         return customer
@@ -64,23 +69,33 @@ class SignUpForm(forms.Form):
     )
     mail_consent = forms.BooleanField(label=CONSENT, required=False)
 
-    def customer(self, store: Store) -> Customer | None:
-        """Always a new customer: typing an address proves nothing about whose history it has."""
-        given = self.cleaned_data
-        user = User(username=username(store, given["email"]), email=given["email"])
+    def __init__(self, data: Any, store: Store) -> None:
+        super().__init__(data)
+        self.store = store
+        if not can_mail(store.is_demo):
+            del self.fields["mail_consent"]
+
+    def customer(self) -> Customer | None:
+        """Creates a new customer: typing an address proves nothing about whose history it has."""
+        store, given = self.store, self.cleaned_data
+        user = User(username=username(store.pk, given["email"]), email=given["email"])
         user.set_password(given["password"])
         try:
             with transaction.atomic():
                 user.save()
-                return Customer.objects.create(
+                customer = Customer.objects.create(
                     store=store,
                     user=user,
                     external_id=f"web-{secrets.token_hex(6)}",
-                    **{field: given[field] for field in ("name", "email", "mail_consent")},
+                    name=given["name"],
+                    email=given["email"],
                 )
         except IntegrityError:
             self.add_error("email", "This address has an account here already. Please sign in.")
             return None
+        if given.get("mail_consent"):
+            request_consent(customer)
+        return customer
 
 
 class EraseForm(forms.Form):
@@ -98,8 +113,17 @@ class ProfileForm(forms.Form):
 
     def __init__(self, data: Any, customer: Customer, state: StoreState) -> None:
         own = {name: getattr(customer, name) for name in self.base_fields}
-        super().__init__(data, initial=own)
+        waiting = bool(customer.consent_requested_at) and not customer.mail_consent
+        super().__init__(data, initial=own | {"mail_consent": customer.mail_consent or waiting})
         self.customer = customer
+        if waiting:
+            self.fields["mail_consent"].help_text = (
+                f"{confirmation_notice()} Save again for a new link: we send one an hour."
+                if can_mail(state.store.is_demo)
+                else "You get none for now: this site cannot mail you a link to confirm."
+            )
+        elif not (customer.mail_consent or can_mail(state.store.is_demo)):
+            del self.fields["mail_consent"]
         self.held = customer.demographics if isinstance(customer.demographics, dict) else {}
         choices = demographic_choices(state)
         self.traits = {f"about-{name}": name for name in {**choices, **self.held}}
@@ -111,14 +135,15 @@ class ProfileForm(forms.Form):
 
     def save(self) -> None:
         customer, given = self.customer, self.cleaned_data
-        for name in self.base_fields:
-            setattr(customer, name, given[name])
-        if "mail_consent" in self.changed_data:
-            customer.unsubscribed_at = None if customer.mail_consent else timezone.now()
+        customer.name, customer.personalised = given["name"], given["personalised"]
         customer.demographics = {
             name: given[key] for key, name in self.traits.items() if given[key]
         }
-        customer.save(update_fields=[*self.base_fields, "unsubscribed_at", "demographics"])
+        customer.save(update_fields=["name", "personalised", "demographics"])
+        if not given.get("mail_consent"):
+            withdraw_consent(customer)
+        elif not customer.mail_consent:
+            request_consent(customer)
 
 
 def demographic_choices(state: StoreState) -> dict[str, list[str]]:

@@ -82,7 +82,7 @@ class Cards:
     def _form(self, body: str, anchor: str) -> SafeString:
         action = self.shop.urls["feedback"]
         return mark_safe(
-            f'<form method="post" action="{action}" hx-post="{action}">'
+            f'<form method="post" action="{action}" data-in-place>'
             f"{self.hidden_fields}{_hidden('anchor', anchor)}{body}</form>"
         )
 

@@ -1,4 +1,4 @@
-"""What every shop view shares: the store, the visit, and the way back after an action.
+"""The decorators of the shop's views, and the redirects that follow an action.
 
 Every page is rendered whole. htmx picks the part that it swaps in, so the same URL serves a first
 load, an update in place and the Back button.
@@ -38,9 +38,14 @@ def state_or_404(slug: str) -> StoreState:
 
 
 def shop_view(view: ShopView) -> View:
+    """Gives the view a `Visit`. A store whose shop is off exists for staff alone."""
+
     @wraps(view)
     def in_store(request: HttpRequest, store: str, **parts: Any) -> HttpResponse:
-        visit = Visit(request, state_or_404(store))
+        state = state_or_404(store)
+        if not (state.store.shop_enabled or request.user.is_staff):
+            raise Http404
+        visit = Visit(request, state)
         try:
             response = _stale_page(visit) or view(visit, **parts)
         except Http404:
@@ -109,7 +114,7 @@ def to_sign_in(visit: Visit, then: str) -> HttpResponse:
 
 
 def _stale_page(visit: Visit) -> HttpResponse | None:
-    """A form names the customer that it was shown to. It must not act for anyone else."""
+    """Refuses a form that was shown to another customer than the one now signed in."""
     shown_to = visit.request.POST.get("shopper") if visit.request.method == "POST" else None
     if not shown_to or shown_to == visit.who.customer_id:
         return None

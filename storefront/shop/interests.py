@@ -9,14 +9,17 @@ NONE_TICKED = "none"
 
 
 def took_quiz(visit: Visit) -> bool:
-    """Skipping it counts."""
+    """Whether they took the quiz, or skipped it."""
     return bool(visit.cookie("interests"))
 
 
+def skip_quiz(visit: Visit) -> None:
+    visit.remember("interests", visit.cookie("interests") or NONE_TICKED)
+
+
 def interests_of(visit: Visit) -> list[CategoryNode]:
+    """What they ticked, whether or not personalisation is on."""
     who = visit.who
-    if not who.personalised:
-        return []
     if who.owner_pk:
         ticked = Customer.interests.through.objects.filter(customer=who.owner_pk).order_by("pk")
         return categories_named(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from django.contrib.messages import get_messages
@@ -14,7 +15,9 @@ from django.utils.safestring import SafeString
 from recommender.arrays import Ints
 from storefront.campaigns.adverts import Advert
 from storefront.campaigns.page_server import PageServer, Strip
+from storefront.serving.pipeline.impressions import log_impression
 from storefront.serving.pipeline.placements import PlacementCall
+from storefront.serving.pipeline.shopper import ShopperContext
 from storefront.shop.cards import Cards
 from storefront.shop.categories import last_name
 from storefront.shop.debug_panel import DebugPanel
@@ -38,7 +41,9 @@ class Page:
 
     @cached_property
     def server(self) -> PageServer:
-        return PageServer(self.visit.shopper, engine=self.visit.engine)
+        visit = self.visit
+        server = PageServer(visit.shopper, preview=visit.is_crawler, engine=visit.engine)
+        return replace(server, log=_log_for_the_visit_alone) if visit.who.simulated else server
 
     def show(self, products: Iterable[int]) -> list[ShopProduct]:
         """Notes products outside strips. Returns those that the page lacked."""
@@ -97,6 +102,11 @@ class Page:
             "page": self,
         }
         return HttpResponse(render_to_string(f"shop/{template}", shared | context), status=status)
+
+
+def _log_for_the_visit_alone(shopper: ShopperContext, *shown: Any) -> str:
+    """Visitors share a simulated shopper, so what one saw must not count against the next."""
+    return log_impression(replace(shopper, customer_pk=None), *shown)
 
 
 def context_note(levels: list[list[str]], announce: bool) -> str:

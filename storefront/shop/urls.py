@@ -10,6 +10,7 @@ from storefront.shop.views import (
     product,
     quiz,
     signing,
+    site,
 )
 
 app_name = "shop"
@@ -17,6 +18,7 @@ in_store = [
     path("", home.home, name="home"),
     path("products/<path:product_id>/", product.product_page, name="product"),
     path("pictures/<int:index>.svg", product.picture, name="picture"),
+    path("showcase/<int:number>/", site.showcase_picture, name="showcase"),
     path("browse/", browse.everything, name="browse"),
     path("categories/", browse.directory, name="categories"),
     path("categories/<int:pk>/", browse.category_page, name="category"),
@@ -37,9 +39,11 @@ in_store = [
     path("account/forget/", account.forget_views, name="forget"),
     path("account/download/", account.download, name="download"),
     path("account/erase/", account.erase_account, name="erase"),
+    path("confirm/<int:pk>/<str:token>/", account.confirm_address, name="confirm"),
     path("privacy/", account.privacy, name="privacy"),
 ]
 urlpatterns = [
-    path("", home.landing, name="landing"),
+    path("", site.landing, name="landing"),
+    path("robots.txt", site.robots),
     path("<slug:store>/", include(in_store)),
 ]

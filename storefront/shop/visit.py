@@ -15,42 +15,45 @@ from django.utils.functional import cached_property
 from storefront.customers import visitors
 from storefront.customers.locks import unsynced
 from storefront.customers.models import Customer, Event
-from storefront.customers.recording import NewEvent, record
+from storefront.customers.recording import NewEvent, best_effort, record
 from storefront.customers.visitors import Identity
 from storefront.serving.pipeline.placements import KINDS, MAIL, with_cap
 from storefront.serving.pipeline.shopper import ShopperContext, load_context
 from storefront.serving.runtime.state import StoreState
 from storefront.shop.context import ShopContext
+from storefront.shop.crawlers import is_crawler
 
 SHOP_PLACEMENTS = [name for name in KINDS if name not in ("api", MAIL)]
 VISIT_PREFIX = "shop-"
+SIMULATED = "as-"  # starts the names of the cookies for a simulated shopper
 ENDS_AFTER = timedelta(hours=1)
 VISIT_COOKIE = re.compile(rf"({VISIT_PREFIX}[0-9a-f]{{32}})\.([0-9]{{1,18}})")
 
 
 class Visit:
-    """A visit ends after an idle hour. It has no row: its id is on its events."""
+    """One browser's visit to a store. It ends after an idle hour, and its id is on its events.
+
+    Shopping as a simulated shopper uses a second set of cookies, so the browser's own visit,
+    basket and sign-in are still there afterwards.
+    """
+
+    id: str
+    last_viewed: int  # a product's primary key
+    who: Identity
 
     def __init__(self, request: HttpRequest, state: StoreState) -> None:
         self.request, self.state, self.store = request, state, state.store
         self.shop = ShopContext(state)
+        self.is_crawler = is_crawler(request.META.get("HTTP_USER_AGENT", ""))
         self._outgoing: dict[str, str] = {}
-        if known := VISIT_COOKIE.fullmatch(self.cookie("visit")):
-            self.id, self.last_viewed = known[1], int(known[2])
-        else:
-            self._restart()
-        self.who = Identity()
-        if secret := self.cookie("visitor"):
-            if found := visitors.identify(self.store, secret):
-                self.who = found
-            else:
-                self.sign_out()
+        self._prefix = SIMULATED
+        self._resume(SIMULATED if self.cookie("visitor") else "")
 
     @cached_property
     def shopper(self) -> ShopperContext:
         state, customer_id = self.state, self.who.customer_id
         basket = state.catalogue.find_pks(self.who.quantities)
-        capped = with_cap(state, SHOP_PLACEMENTS) if customer_id else ()
+        capped = with_cap(state, SHOP_PLACEMENTS) if self.who.owner_pk else ()
         return load_context(state, customer_id, self.id, basket=basket, capped_placements=capped)
 
     @cached_property
@@ -83,24 +86,29 @@ class Visit:
 
     def record_view(self, product_pk: int) -> None:
         """A reload is not another view, so it changes nothing on the page."""
-        if product_pk != self.last_viewed:
+        if product_pk != self.last_viewed and not self.is_crawler:
             self.last_viewed = product_pk
-            with unsynced():
+            with best_effort(), unsynced():
                 self.record(Event.Kind.VIEW, product_pk)
 
     def basket(self) -> int:
-        """The basket's primary key. A guest's first basket makes them a visitor."""
+        """The basket's primary key. A guest's first basket starts their session."""
         if self.who.basket_pk:
             return self.who.basket_pk
-        secret, basket_pk = visitors.create_session(self.store)
+        secret, basket_pk = visitors.create_guest_session(self.store, self.id)
         self.remember("visitor", secret)
         return basket_pk
 
     def sign_in(self, customer: Customer) -> bool:
         """Says whether a guest's basket was merged with the customer's."""
+        if self.who.simulated:
+            self.sign_out()
         secret, basket_pk = visitors.create_session(self.store, customer)
         merged = False
-        if self.who.customer_pk or customer.simulated:
+        if customer.simulated:
+            self._prefix = SIMULATED
+            self._restart()
+        elif self.who.customer_pk:
             self.sign_out()  # what one person did never joins another's history
         else:
             merged = visitors.merge_guest(customer, self.id, self.who, basket_pk)
@@ -108,26 +116,26 @@ class Visit:
         return merged
 
     def sign_out(self) -> None:
+        """Returns a simulated shopper's visitor to their own visit. Others become a new guest."""
         visitors.delete_session(self.cookie("visitor"))
-        self.remember("visitor", "")
-        self.remember("interests", "")
-        self._restart()
+        self._drop_cookies()
 
     def cookie(self, name: str) -> str:
-        return self.request.COOKIES.get(self._cookie_name(name), "")
+        name = self._cookie_name(name)
+        return self._outgoing.get(name, self.request.COOKIES.get(name, ""))
 
     def remember(self, name: str, value: str) -> None:
         """A blank value deletes the cookie."""
-        self._outgoing[name] = value
+        self._outgoing[self._cookie_name(name)] = value
 
     def save(self, response: HttpResponseBase) -> None:
         self.remember("visit", f"{self.id}.{self.last_viewed}")
         if self.who.basket_pk:
-            self._outgoing.setdefault("visitor", self.cookie("visitor"))
+            self.remember("visitor", self.cookie("visitor"))
         for name, value in self._outgoing.items():
-            lifetime = ENDS_AFTER if name == "visit" else visitors.KEPT_FOR
+            lifetime = ENDS_AFTER if name == self._cookie_name("visit") else visitors.KEPT_FOR
             response.set_cookie(
-                self._cookie_name(name),
+                name,
                 value,
                 max_age=lifetime if value else 0,
                 path=self.shop.urls["home"],
@@ -137,7 +145,26 @@ class Visit:
             )
 
     def _cookie_name(self, name: str) -> str:
-        return f"{name}-{self.store.pk}"
+        return f"{self._prefix}{name}-{self.store.pk}"
+
+    def _resume(self, prefix: str) -> None:
+        """Takes up the visit and the session that the cookies with this prefix name."""
+        self._prefix = prefix
+        if known := VISIT_COOKIE.fullmatch(self.cookie("visit")):
+            self.id, self.last_viewed = known[1], int(known[2])
+        else:
+            self._restart()
+        secret = self.cookie("visitor")
+        found = visitors.identify(self.store, secret) if secret else Identity()
+        if found:
+            self.who = found
+        else:
+            self._drop_cookies()
+
+    def _drop_cookies(self) -> None:
+        for name in ("visit", "visitor", "interests"):
+            self.remember(name, "")
+        self._resume("")
 
     def _restart(self) -> None:
         self.id, self.last_viewed = VISIT_PREFIX + secrets.token_hex(16), 0

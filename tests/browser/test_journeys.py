@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 
 from storefront.catalogue.models import Product
 from storefront.console.navigation import SECTIONS
+from storefront.customers.models import Event
+from tests.services import wait_until
 
 PASSWORD = "a long enough phrase"
 JAZZ = ["kind-of-blue", "a-love-supreme", "time-out"]
@@ -62,7 +64,9 @@ def mark(page):
 
 
 def settled(page):
-    expect(page.locator(".htmx-request, .htmx-settling, .htmx-added")).to_have_count(0)
+    expect(
+        page.locator(".htmx-request, .htmx-settling, .htmx-added, [aria-busy=true]")
+    ).to_have_count(0)
 
 
 @in_both_stores
@@ -165,6 +169,41 @@ def test_back_after_sorting_and_paging_gives_a_whole_current_page(page, store):
     expect(names).to_have_text(dearest)
     expect(page.get_by_label("Sort by")).to_have_value("-price")
     expect(page.locator("#basket-link .count")).to_have_text("1")
+
+
+def slow_answers(page):
+    """Holds back the answer to every form until the returned function is called."""
+    page.evaluate("""() => {
+        const send = fetch, gate = new Promise((open) => (window.letThrough = open));
+        window.fetch = async (...request) => (await Promise.all([send(...request), gate]))[0];
+    }""")
+    return lambda: page.evaluate("letThrough()")
+
+
+def test_every_tap_is_kept_while_answers_are_slow(page):
+    page.goto("/media/browse/")
+    let_through, cards = slow_answers(page), page.locator("#results .card")
+    for at in range(4):
+        cards.nth(at).get_by_role("button", name=f"{at + 2} of 5 stars").click()
+        cards.nth(at).locator(".add").click()
+    let_through()
+    expect(page.locator("#basket-link .count")).to_have_text("4")
+    settled(page), page.reload()
+    pressed = page.locator("[aria-pressed=true]").evaluate_all("all => all.map(e => e.ariaLabel)")
+    assert pressed == [f"{stars} of 5 stars" for stars in (2, 3, 4, 5)]
+
+
+def test_taps_that_still_wait_are_kept_when_the_shopper_moves_on(page):
+    page.goto("/media/browse/")
+    slow_answers(page)
+    before = Event.objects.filter(kind=Event.Kind.BASKET).count()
+    for at in range(4):
+        page.locator("#results .add").nth(at).click()
+    page.get_by_role("link", name="Privacy").click()
+    page.wait_for_url("**/privacy/")
+    wait_until(lambda: Event.objects.filter(kind=Event.Kind.BASKET).count() == before + 4)
+    page.reload()
+    expect(page.locator("#basket-link .count")).to_have_text("4")
 
 
 def test_search_suggests_despite_a_typo(page):

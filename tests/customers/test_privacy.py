@@ -1,19 +1,23 @@
 """A customer's export and erasure."""
 
+import hashlib
 import json
+from datetime import UTC, datetime
 
 import pytest
+from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 
 from storefront.catalogue.models import Store
-from storefront.customers.models import Customer, Event, Order, OrderLine
+from storefront.customers.models import Customer, Erasure, Event, Order, OrderLine
 from storefront.customers.privacy import erase, erased_among, export_customer
 from storefront.serving.models import Click, Impression, PrestoredList
 from storefront.serving.pipeline import impressions
 from storefront.serving.runtime.state import store_state
 from storefront.serving.training.prestore import prestore
 from tests.campaigns.simulated import strip
-from tests.stores import product
+from tests.shop.shopping import Tab
+from tests.stores import act, product
 
 
 @pytest.fixture
@@ -44,10 +48,11 @@ def test_an_export_holds_their_rows_from_every_app_and_nobody_elses(customer):
     assert "c1@example.com" not in text and customer.user.password not in text
 
 
-def test_erasure_leaves_nothing_but_an_unlinked_order_and_digests(store, customer):
+def test_erasure_leaves_nothing_but_unlinked_sales_and_digests(store, customer):
     events = Event.objects.count()
+    act(store, "view", "jazz-0", "c0"), act(store, "rating", "jazz-0", "c0", value=5)
     erase(customer)
-    assert Event.objects.count() == events - 6
+    assert Event.objects.count() == events
     for model in (Impression, Click, PrestoredList, User):
         assert not model.objects.exists()
     assert Order.objects.get().customer is None
@@ -75,3 +80,56 @@ def test_lists_that_were_still_buffered_at_an_erasure_are_not_logged(store, cust
     erase(customer)
     impressions.flush()
     assert [row.customer.external_id for row in Impression.objects.all()] == ["c1"]
+
+
+def test_an_erased_customers_orders_stay_whole_and_nothing_joins_them_to_each_other(store):
+    monday, friday = (datetime(2026, 6, day, 12, tzinfo=UTC) for day in (1, 5))
+    lines = {
+        "rock-0": {"order_id": "#1", "visit_id": "ada-1", "event_id": "ada-line"},
+        "rock-1": {"order_id": "#1"},
+        "rock-2": {"visit_id": "ada-2"},
+        "rock-3": {"visit_id": "ada-2"},
+        "rock-4": {"timestamp": monday},
+        "rock-5": {"timestamp": monday.replace(hour=13)},
+        "rock-6": {"timestamp": friday},
+    }
+    for product_id, fields in lines.items():
+        act(store, "purchase", product_id, "ada", price=3, **fields)
+    act(store, "purchase", "rock-7", "bo", price=3, timestamp=monday)
+    erase(*Customer.objects.filter(external_id__in=["ada", "bo"]))
+    kept = Event.objects.filter(price=3).order_by("pk")
+    assert set(kept.values_list("customer", "visit_id", "event_id")) == {(None, "", "")}
+    orders = [event.order_id for event in kept]
+    assert orders[0] == "#1" and all(orders)
+    assert [orders.index(order) for order in orders] == [0, 0, 2, 2, 4, 4, 6, 7]
+
+
+def test_the_admin_says_what_an_erasure_deletes_and_what_stays(store, customer, admin_client):
+    act(store, "view", "jazz-0", "c0")
+    chosen = {"action": "delete_selected", "_selected_action": customer.pk}
+    for page in (
+        admin_client.get(f"/admin/customers/customer/{customer.pk}/delete/"),
+        admin_client.post("/admin/customers/customer/", chosen),
+    ):
+        assert "Events other than purchases: 1<" in page.text and "Events: " not in page.text
+        assert "Their orders and purchases stay" in page.text
+
+
+def test_erasure_deletes_their_failed_sign_ins_and_nobody_elses(store, customer):
+    tab = Tab(store)
+    for email in ("C0@example.com", "c1@example.com"):
+        tab.sign_in(email)
+    for name in ("C0@Example.com", "ada"):
+        tab.post("/admin/login/", {"username": name, "password": "wrong"})
+    assert AccessAttempt.objects.count() == 4
+    erase(customer)
+    assert AccessAttempt.objects.get().username.endswith("c1@example.com")
+
+
+def test_digests_are_keyed_by_store_and_outlive_a_new_secret_key(store, customer, settings):
+    other = Store.objects.create(slug="other", name="Other")
+    erase(customer, Customer.objects.create(store=other, external_id="c0"))
+    digests = {erasure.digest for erasure in Erasure.objects.all()}
+    assert len(digests) == 3 and hashlib.sha256(b"c0").hexdigest() not in digests
+    settings.SECRET_KEY = "another machine's"
+    assert erased_among(store, [f"c{number}" for number in range(40_000)]) == {"c0"}

@@ -21,6 +21,9 @@ RENAMED = {
     '"allotment"': '"allocation"',
     '"most_exposures"': '"max_exposures"',
 }
+ERASED = """from storefront.catalogue.models import Store
+from storefront.customers.privacy import erased_among
+print(sorted(erased_among(Store.named("shop"), ["c4", "c5", "C5@example.com"])))"""
 
 
 def in_todays_names(query):
@@ -34,6 +37,7 @@ def test_a_database_of_an_earlier_version_opens_with_every_value_and_recommends(
         database.executescript(dump.read_text("utf-8"))
         tables = dict(database.execute(COLUMNS))
         del tables["django_content_type"]  # Django renames a renamed model's row
+        tables["customers_erasure"] = "id, store_id"  # its digests get a key: see below
         queries = [f"SELECT {names} FROM {table} t" for table, names in tables.items()]
         before = {query: set(database.execute(query)) for query in queries}
         assert sum(map(len, before.values())) > 300
@@ -42,5 +46,6 @@ def test_a_database_of_an_earlier_version_opens_with_every_value_and_recommends(
 
         for query, rows in before.items():
             assert rows <= set(database.execute(in_todays_names(query))), query
+    assert node.python(ERASED) == "['C5@example.com', 'c5']"
     node.ira("rebuild", "shop", "--engine", "best-sellers")
     assert len(node.ira("recommend", "shop", "--customer", "c1", "--top", 3).splitlines()) == 4

@@ -147,10 +147,10 @@ def test_nobody_can_change_erase_or_take_over_a_simulated_shopper(demo):
 
 def test_a_customer_edits_and_downloads_what_is_known(tab):
     tab.sign_up(), tab.view("jazz-0"), tab.press("rate", "jazz-1", 4)
-    details = {"name": "Ada", "personalised": "on", "mail_consent": "on", "about-age": "36"}
+    details = {"name": "Ada", "personalised": "on", "about-age": "36"}
     assert "Jazz title 1" in tab.send("account/", **details).text
     data = tab.open("account/download/").json()
-    assert data["demographics"] == {"age": "36"} and data["mail_consent"]
+    assert data["demographics"] == {"age": "36"}
     assert len(data["events"]) == 2
     tab.send("account/forget/"), tab.press("forget", "jazz-1")
     assert not ada().event_set.exists()

@@ -7,8 +7,9 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from storefront.catalogue.admin.base import StoreRowAdmin, StoreRowForm
-from storefront.config.large_admin import Rows, capped_count
-from storefront.customers.models import Customer, Erasure
+from storefront.config.large_admin import MAX_COUNTED, Deletion, Rows, capped_count
+from storefront.customers.consent import request_consent
+from storefront.customers.models import Customer, Erasure, ErasureKey, Event
 from storefront.customers.privacy import erase, erased_among, export_customer
 
 
@@ -29,8 +30,15 @@ class CustomerAdmin(StoreRowAdmin):
     search_fields = ["external_id", "name", "email"]
     search_help_text = "By id, name or address."
     autocomplete_fields = ["interests"]
-    readonly_fields = ["user", "unsubscribed_at", "simulated", "created_at", "activity"]
-    actions = ["delete_selected", "export"]
+    readonly_fields = [
+        "user",
+        "consent_requested_at",
+        "unsubscribed_at",
+        "simulated",
+        "created_at",
+        "activity",
+    ]
+    actions = ["delete_selected", "export", "ask_to_confirm"]
 
     def activity(self, customer: Customer) -> str:
         events = reverse("admin:customers_event_changelist")
@@ -40,7 +48,19 @@ class CustomerAdmin(StoreRowAdmin):
     def save_model(self, request: HttpRequest, obj: Customer, form: Any, change: bool) -> None:
         if "mail_consent" in form.changed_data:
             obj.unsubscribed_at = None if obj.mail_consent else timezone.now()
+            obj.consent_requested_at = None
         obj.save()
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Deletion:
+        """Leaves their purchases out of the events that go."""
+        names, counts, forbidden, blocking = super().get_deleted_objects(objs, request)
+        events = Event.objects.filter(customer__in=list(objs)).exclude(kind=Event.Kind.PURCHASE)
+        counts.pop("events", None)
+        if count := capped_count(events):
+            counts["events other than purchases"] = f"{count:,}" + " or more" * (
+                count == MAX_COUNTED
+            )
+        return names, counts, forbidden, blocking
 
     def delete_model(self, request: HttpRequest, obj: Customer) -> None:
         erase(obj)
@@ -56,6 +76,16 @@ class CustomerAdmin(StoreRowAdmin):
         saved = {"Content-Disposition": 'attachment; filename="customer.json"'}
         return JsonResponse(export_customer(customers.get()), headers=saved)
 
+    @admin.action(permissions=["change"], description="Ask to confirm their address for offers")
+    def ask_to_confirm(self, request: HttpRequest, customers: Rows) -> None:
+        waiting = customers.exclude(consent_requested_at=None).select_related("store")
+        asked = sum(map(request_consent, waiting))
+        self.message_user(
+            request,
+            f"Mails queued: {asked:,}. Only those who asked for offers get one, at most once an "
+            "hour, and only if the site has a mail server.",
+        )
+
 
 @admin.register(Erasure)
 class ErasureAdmin(StoreRowAdmin):
@@ -68,8 +98,10 @@ class ErasureAdmin(StoreRowAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: Rows, search_term: str
     ) -> tuple[Rows, bool]:
-        digest = search_term and Erasure.digest_of(search_term.strip())
-        return super().get_search_results(request, queryset, digest)
+        if name := search_term.strip():
+            digests = [key.digest(name) for key in ErasureKey.objects.all()]
+            queryset = queryset.filter(digest__in=digests)
+        return queryset, False
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

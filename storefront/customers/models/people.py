@@ -1,4 +1,3 @@
-import hashlib
 from typing import Any
 
 from django.conf import settings
@@ -18,6 +17,11 @@ class Customer(models.Model):
     mail_consent = models.BooleanField(default=False)
     unsubscribed_at = models.DateTimeField(
         null=True, blank=True, help_text="While this is set, no import gives consent again."
+    )
+    consent_requested_at = models.DateTimeField(
+        null=True,
+        editable=False,
+        help_text="They asked the shop for offers, and have not confirmed their address yet.",
     )
     demographics = models.JSONField(default=dict, blank=True)
     interests = models.ManyToManyField(Category, blank=True, related_name="+")
@@ -53,21 +57,3 @@ class Customer(models.Model):
         if fields := options.get("update_fields"):
             options["update_fields"] = [*fields, "revision", "refresh_at"]
         super().save(*args, **options)
-
-
-class Erasure(models.Model):
-    """Remembers, by a digest alone, an id or address that no import may bring back."""
-
-    store = models.ForeignKey(Store, models.CASCADE)
-    digest = models.CharField(max_length=64)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["store", "digest"], name="one_erasure")]
-
-    def __str__(self) -> str:
-        return self.digest
-
-    @staticmethod
-    def digest_of(id_or_email: str) -> str:
-        text = id_or_email.casefold() if "@" in id_or_email else id_or_email
-        return hashlib.sha256(text.encode()).hexdigest()

@@ -12,9 +12,9 @@ class Order(models.Model):
     store = models.ForeignKey(Store, models.CASCADE)
     number = models.CharField(max_length=40)
     customer = models.ForeignKey(Customer, models.SET_NULL, null=True, blank=True)
-    visit_id = models.CharField(
-        max_length=64, blank=True, editable=False, help_text="Lets a guest see the receipt."
-    )
+    visit_id = models.CharField(max_length=64, blank=True, editable=False)
+    # Lets a guest see the receipt for as long as their browser keeps its basket.
+    guest_basket = models.ForeignKey("Basket", models.SET_NULL, null=True, editable=False)
     placed_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -5,9 +5,12 @@ from django.db import transaction
 from django.http import HttpResponse, JsonResponse
 from django.views.decorators.debug import sensitive_post_parameters
 
+from storefront.customers.consent import confirm_consent, is_confirmation
 from storefront.customers.models import Customer, Event
 from storefront.customers.privacy import erase, export_customer
 from storefront.customers.recording import mark_changed
+from storefront.serving.models import Click
+from storefront.serving.pipeline import impressions
 from storefront.shop.accounts import EraseForm, ProfileForm, customer_with
 from storefront.shop.decorators import SeeOther, action, shop_view, with_customer
 from storefront.shop.interests import interests_of
@@ -42,8 +45,12 @@ def account(visit: Visit, customer: Customer) -> HttpResponse:
 @action
 @with_customer
 def forget_views(visit: Visit, customer: Customer) -> HttpResponse:
+    """The lists that they were shown tell what they viewed, so those become nobody's."""
+    impressions.flush()
     with transaction.atomic():
         customer.event_set.filter(kind__lte=Event.Kind.BASKET).delete()
+        Click.objects.filter(impression__customer=customer).update(visit_id="")
+        customer.impression_set.update(customer=None, visit_id="")
         mark_changed([customer.pk])
     visit.last_viewed = 0
     messages.success(visit.request, "We have forgotten what you looked at.")
@@ -76,6 +83,20 @@ def erase_account(visit: Visit, customer: Customer) -> HttpResponse:
             return SeeOther(visit.shop.urls["home"])
         form.add_error("password", "That is not your password.")
     return Page(visit).render("erase.html", form=form)
+
+
+@shop_view
+def confirm_address(visit: Visit, pk: int, token: str) -> HttpResponse:
+    """Only a POST confirms, because mail scanners follow links."""
+    customer = Customer.objects.filter(store=visit.store, pk=pk).first()
+    if customer is None or not is_confirmation(customer, token):
+        reason = "This link has been used, or is too old. Your account shows if you get offers."
+        return Page(visit).render("refused.html", 400, reason=reason)
+    if visit.request.method != "POST":
+        return Page(visit).render("confirm.html", email=customer.email)
+    confirm_consent(customer)
+    messages.success(visit.request, "Your address is confirmed. We will mail you offers.")
+    return SeeOther(visit.shop.urls["home"])
 
 
 @shop_view

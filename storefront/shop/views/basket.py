@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -16,6 +15,7 @@ from storefront.catalogue.money import money
 from storefront.customers import baskets
 from storefront.customers.checkout import line_for, place_order, total_of
 from storefront.customers.models import Order, OrderLine
+from storefront.customers.visitors import guest_orders
 from storefront.serving.pipeline.placements import PlacementCall
 from storefront.shop.decorators import SeeOther, shop_view
 from storefront.shop.page import Page
@@ -59,8 +59,9 @@ def checkout(visit: Visit) -> HttpResponse:
 
 @shop_view
 def receipt(visit: Visit, number: str) -> HttpResponse:
-    own = Q(customer=visit.who.owner_pk or 0) | Q(customer=None, visit_id=visit.id)
-    order = get_object_or_404(Order, own, store=visit.store, number=number)
+    own = Order.objects.filter(customer=visit.who.owner_pk or 0)
+    own |= guest_orders(visit.store.pk, visit.id, visit.who)
+    order = get_object_or_404(own, store=visit.store, number=number)
     page = Page(visit)
     summary = _summary(page, list(order.lines.order_by("pk")))
     strip = page.placement(PlacementCall("after-checkout", list(page.server.shown)))

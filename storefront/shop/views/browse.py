@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 from recommender.arrays import NO_INTS, Ints
 from storefront.campaigns import layouts
 from storefront.serving.pipeline.placements import PlacementCall
-from storefront.shop.context import ShopContext
-from storefront.shop.decorators import SeeOther, shop_view, state_or_404
+from storefront.shop.decorators import SeeOther, shop_view
 from storefront.shop.listing import ListingForm, PageForm, Pager
 from storefront.shop.page import Page
 from storefront.shop.search import LONGEST_QUERY, search
@@ -76,10 +75,11 @@ def results(visit: Visit) -> HttpResponse:
     return page.render("listing.html", title=title, query=text, corrected=corrected, **listing)
 
 
-def suggestions(request: HttpRequest, store: str) -> HttpResponse:
-    """The same for every shopper, so it needs no visit."""
-    shop = ShopContext(state_or_404(store))
-    text = request.GET.get("q", "").strip()[:LONGEST_QUERY]
+@shop_view
+def suggestions(visit: Visit) -> HttpResponse:
+    """What drops down from the search box. Unlike the results, it leaves out unwanted products."""
+    shop = visit.shop
+    text = visit.request.GET.get("q", "").strip()[:LONGEST_QUERY]
     if len(text) < 2:
         return HttpResponse()
     found = search(shop, text, completing=True)
@@ -94,7 +94,7 @@ def suggestions(request: HttpRequest, store: str) -> HttpResponse:
         "query": text,
         "total": len(found.products),
         "categories": categories[:SUGGESTED_CATEGORIES],
-        "products": shop.products.get(found.products[:SUGGESTED_PRODUCTS]),
+        "products": Page(visit).decorate(found.products, SUGGESTED_PRODUCTS),
     }
     return HttpResponse(render_to_string("shop/suggestions.html", context))
 

@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 
+from recommender.arrays import ints
 from storefront.customers.models import Customer, Event
 from storefront.shop.decorators import SeeOther, action, go_back, shop_view
 from storefront.shop.page import Page
@@ -47,7 +48,5 @@ def switch_engine(visit: Visit) -> HttpResponse:
 def _described(visit: Visit, persona: Customer) -> tuple[Customer, list[ShopProduct]]:
     bought = persona.event_set.filter(kind=Event.Kind.PURCHASE).order_by("-timestamp")
     pks = bought.values_list("product", flat=True)[: 5 * PURCHASES_SHOWN]
-    products = [
-        product for product in visit.shop.products.by_pk(dict.fromkeys(pks)) if product.active
-    ]
-    return persona, products[:PURCHASES_SHOWN]
+    indices = ints(visit.state.catalogue.find_pks(dict.fromkeys(pks)))
+    return persona, Page(visit).decorate(indices, PURCHASES_SHOWN)

@@ -1,13 +1,9 @@
-"""The site's landing page, and a store's home page."""
+"""A store's home page."""
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.http import HttpResponse
 
 from storefront.campaigns import layouts
-from storefront.catalogue.models import Store
 from storefront.serving.pipeline.placements import PlacementCall
-from storefront.serving.runtime.state import store_state
-from storefront.shop.context import ShopContext
 from storefront.shop.decorators import shop_view
 from storefront.shop.interests import interests_of, took_quiz
 from storefront.shop.page import Page
@@ -19,29 +15,10 @@ HERO_PICTURES = 3
 BEST_SELLERS = 12
 
 
-def landing(request: HttpRequest) -> HttpResponse:
-    slugs = Store.objects.order_by("-is_demo", "-slug").values_list("slug", flat=True)
-    shops = [ShopContext(store_state(slug, in_use=False)) for slug in slugs]
-    windows = [
-        {"shop": f, "store": f.state.store, "products": f.products.get(f.showcase[:HERO_PICTURES])}
-        for f in shops
-    ]
-    by_theme, first = {shop.theme: shop for shop in shops}, next(iter(shops), None)
-    media, computers = by_theme.get("media"), by_theme.get("computers")
-    context = {
-        "windows": windows,
-        "media": media,
-        "computers": computers,
-        "figure2": media or first,
-        "figure3": computers or first,
-    }
-    return render(request, "shop/landing.html", context)
-
-
 @shop_view
 def home(visit: Visit) -> HttpResponse:
     page, categories = Page(visit), visit.shop.categories
-    interests = interests_of(visit)
+    interests = interests_of(visit) if visit.who.personalised else []
     newcomer = layouts.is_newcomer(page.server) and not interests
     advert, (first, *others) = layouts.home(page.server, [category.pk for category in interests])
     note = "Popular right now. It changes as soon as you start looking around."

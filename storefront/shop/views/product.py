@@ -6,6 +6,7 @@ from django.forms.utils import pretty_name
 from django.http import Http404, HttpRequest, HttpResponse
 
 from storefront.campaigns import layouts
+from storefront.customers.recording import best_effort
 from storefront.placeholders import picture_svg
 from storefront.serving.pipeline.impressions import log_click
 from storefront.shop.context import ShopContext
@@ -27,8 +28,10 @@ def visible_or_404(products: list[ShopProduct]) -> ShopProduct:
 
 
 def note_click(visit: Visit, shown_key: str, product: ShopProduct) -> None:
-    if SHOWN_KEY.fullmatch(shown_key):
-        log_click(visit.store.pk, shown_key, product.pk, visit.id if visit.who.personalised else "")
+    if SHOWN_KEY.fullmatch(shown_key) and not visit.is_crawler:
+        visit_id = visit.id if visit.who.personalised else ""
+        with best_effort():
+            log_click(visit.store.pk, shown_key, product.pk, visit_id)
 
 
 @shop_view
@@ -62,7 +65,10 @@ def _details(product: ShopProduct) -> list[tuple[str, str]]:
 
 
 def picture(request: HttpRequest, store: str, index: int) -> HttpResponse:
-    """Its URL changes with whatever it is drawn from, so it may be cached for good."""
+    """A product's placeholder picture. It is public even where the store's shop is off.
+
+    Its URL changes with whatever it is drawn from, so it may be cached for good.
+    """
     state = state_or_404(store)
     product = visible_or_404(
         ShopContext(state).products.get([index] if index < len(state.catalogue) else [])

@@ -6,7 +6,7 @@ from django.http import HttpResponse
 
 from storefront.shop.categories import CategoryNode
 from storefront.shop.decorators import SeeOther, go_back, shop_view
-from storefront.shop.interests import categories_named, interests_of, keep_interests
+from storefront.shop.interests import categories_named, interests_of, keep_interests, skip_quiz
 from storefront.shop.page import Page
 from storefront.shop.visit import Visit
 
@@ -20,7 +20,7 @@ TO_RATE = 12
 def interests(visit: Visit) -> HttpResponse:
     sent, urls = visit.request.POST, visit.shop.urls
     if "skip" in sent:
-        keep_interests(visit, interests_of(visit))
+        skip_quiz(visit)
         return go_back(visit)
     if visit.request.method == "POST":
         keep_interests(visit, categories_named(visit, sent.getlist("interest")))
@@ -34,15 +34,15 @@ def interests(visit: Visit) -> HttpResponse:
 
 @shop_view
 def ratings(visit: Visit) -> HttpResponse:
-    """Each interest takes its turn. The list stays put while they rate."""
+    """Offers each interest's best-known products in turn. Only a rejected one leaves the list."""
     page, shop = Page(visit), visit.shop
-    members = [shop.categories.products(category) for category in interests_of(visit)]
-    leaders = [shop.stats.best_known(each, TO_RATE).tolist() for each in members]
-    overall = shop.stats.best_known(shop.offered, TO_RATE).tolist()
+    groups = [*map(shop.categories.products, interests_of(visit)), shop.offered]
+    *leaders, overall = (
+        shop.stats.best_known(page.server.suggestible(group), TO_RATE).tolist() for group in groups
+    )
     in_turn = dict.fromkeys(chain(*zip_longest(*leaders), overall))
-    indices = [index for index in in_turn if index is not None][:TO_RATE]
-    grid = page.cards.grid(page.show(indices))
-    rated = sum(index in page.cards.own_stars for index in indices)
+    grid = page.cards.grid(page.show([index for index in in_turn if index is not None][:TO_RATE]))
+    rated = len(page.cards.own_stars)
     return page.render("quiz_rate.html", grid=grid, rated=rated)
 
 

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.views.decorators.debug import sensitive_post_parameters
 
 from storefront.customers.models import Customer
-from storefront.shop.accounts import SignInForm, SignUpForm
+from storefront.shop.accounts import SignInForm, SignUpForm, confirmation_notice
 from storefront.shop.decorators import SeeOther, action, leave_for, next_url, shop_view
 from storefront.shop.interests import interests_of
 from storefront.shop.page import Page
@@ -26,20 +26,27 @@ def sign_in(visit: Visit) -> HttpResponse:
 @sensitive_post_parameters("password")
 @shop_view
 def sign_up(visit: Visit) -> HttpResponse:
-    form = SignUpForm(visit.request.POST or None)
-    if form.is_valid() and (customer := form.customer(visit.store)):
-        return _welcome(visit, customer, f"Welcome, {customer}. Your account is ready.")
+    form = SignUpForm(visit.request.POST or None, visit.store)
+    if form.is_valid() and (customer := form.customer()):
+        greeting = f"Welcome, {customer}. Your account is ready."
+        if customer.consent_requested_at:
+            greeting += f" {confirmation_notice()}"
+        return _welcome(visit, customer, greeting)
     return Page(visit).render("sign_up.html", form=form, next=next_url(visit))
 
 
 @action
 def sign_out(visit: Visit) -> HttpResponse:
+    simulated = visit.who.simulated
     visit.sign_out()
-    messages.success(visit.request, "You are a new guest again.")
+    now = "You are shopping as yourself again." if simulated else "You are a new guest again."
+    messages.success(visit.request, now)
     return leave_for(visit, visit.shop.urls["home"])
 
 
 def _welcome(visit: Visit, customer: Customer, greeting: str) -> HttpResponse:
+    if visit.who.simulated:
+        visit.sign_out()
     if not visit.who.customer_pk:
         customer.interests.add(*(category.pk for category in interests_of(visit)))
     if visit.sign_in(customer):
