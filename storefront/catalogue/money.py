@@ -5,7 +5,7 @@ WITHOUT_CENTS = {"JPY", "KRW"}
 
 
 def money(amount: Decimal | None, currency: str) -> str:
-    """Blank for an unknown amount. Never rounds: a price of 0.001 keeps its third decimal."""
+    """Formats an amount without rounding it, so 0.001 keeps its third decimal. None is blank."""
     if amount is None:
         return ""
     usual = 0 if currency in WITHOUT_CENTS else 2

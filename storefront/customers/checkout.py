@@ -14,7 +14,7 @@ from storefront.customers.recording import NewEvent, record
 
 
 def total_of(lines: Iterable[OrderLine]) -> Decimal:
-    """Lines without a price add nothing."""
+    """The sum of the lines that have a price."""
     return sum((line.price * line.quantity for line in lines if line.price), Decimal(0))
 
 
@@ -47,7 +47,7 @@ def place_order(store: Store, basket_pk: int, stamp: str, total: Decimal, visit_
 
 
 def _reserve(store: Store, quantities: dict[int, int]) -> list[OrderLine]:
-    """Lowers counted stock."""
+    """Lowers counted stock, and returns the order's lines."""
     store.lock()
     products = Product.objects.filter(store=store, pk__in=quantities)
     wanted = list(products.order_by("pk"))

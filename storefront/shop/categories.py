@@ -1,4 +1,4 @@
-"""The categories as a shopper meets them: only those with something on offer, largest first."""
+"""A store's categories as a tree for the shop. Its lists leave out those with nothing on offer."""
 
 from dataclasses import dataclass, field
 
@@ -58,12 +58,12 @@ class CategoryTree:
         self.departments.sort(key=self.regrouping.__contains__)
 
     def trail(self, category: CategoryNode) -> list[CategoryNode]:
-        """From its department down to itself."""
+        """The breadcrumbs: from the category's department down to itself."""
         above = self.by_path.get(category.path.rpartition(PATH_SEPARATOR)[0])
         return [*self.trail(above), category] if above else [category]
 
     def of_product(self, product: int) -> list[CategoryNode]:
-        """Those that list it, its likeliest home first."""
+        """The categories that list a product, the most specific first."""
         listing = row(self.catalogue.lattice.product_categories, product)[0].tolist()
         trails = [self.trail(self.numbered[number]) for number in listing]
         trails.sort(key=lambda trail: (trail[0] in self.regrouping, -len(trail)))

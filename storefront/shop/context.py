@@ -53,7 +53,7 @@ class ShopContext:
 
     @property
     def engines(self) -> list[str]:
-        """Those that a visitor to a demo store may switch to."""
+        """The engines that a visitor to a demo store may switch to."""
         builds = self.state.engines.builds if self.state.store.is_demo else {}
         return [name for name in ENGINES if name in builds and not builds[name].unsuited]
 

@@ -1,11 +1,12 @@
-"""The "behind the scenes" panel of a demo store: what a page's lists were made from, and how."""
+"""A demo store's "Behind the scenes" panel: what a page's lists were made from, and how."""
 
 from dataclasses import dataclass
 from html import escape
 
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 
 from storefront.serving.pipeline.request import Recommendations
+from storefront.shop.fragments import fragment
 from storefront.shop.visit import Visit
 
 
@@ -14,37 +15,27 @@ class DebugPanel:
     visit: Visit
     lists: list[tuple[str, Recommendations]]  # each with its title
 
-    def engine_options(self) -> SafeString:
-        options = ['<option value="">The store’s own choice</option>']
-        for name in self.visit.shop.engines:
-            options.append(f"<option{' selected' * (name == self.visit.engine)}>{name}</option>")
-        return mark_safe("".join(options))
-
-    def facts(self) -> SafeString:
-        shopper, paths = self.visit.shopper, self.visit.state.catalogue.category_paths
-        context = [paths[number] for number in shopper.visit_context]
-        viewed, rated = len(set(shopper.viewed.tolist())), len(shopper.history.ratings[0])
-        return definitions(
-            [
-                ("Context", "; ".join(context) or "None yet"),
-                ("This visit", f"{viewed} viewed, {len(shopper.basket)} in the basket"),
-                ("History", f"{len(shopper.history)} events, {rated} rated"),
-            ]
-        )
-
-    def rows(self) -> SafeString:
-        return mark_safe("".join([_row(*titled) for titled in self.lists]))
+    def render(self, hidden_fields: str) -> SafeString:
+        visit, shopper = self.visit, self.visit.shopper
+        paths = visit.state.catalogue.category_paths
+        blanks = {
+            "action": visit.shop.urls["engine"],
+            "hidden_fields": hidden_fields,
+            "context": escape("; ".join(paths[number] for number in shopper.visit_context)),
+            "viewed": str(len(set(shopper.viewed.tolist()))),
+            "in_basket": str(len(shopper.basket)),
+            "events": str(len(shopper.history)),
+            "rated": str(len(shopper.history.ratings[0])),
+            "rows": "".join([_row(*titled) for titled in self.lists]),
+        }
+        engines = tuple(visit.shop.engines)
+        return fragment("debug_panel.html", blanks, engines=engines, chosen=visit.engine)
 
 
-def definitions(pairs: list[tuple[str, str]]) -> SafeString:
-    rows = [f"<dt>{escape(term)}</dt><dd>{escape(text)}</dd>" for term, text in pairs]
-    return mark_safe("".join(rows))
-
-
-def _row(title: str, answer: Recommendations) -> str:
-    engines = ", ".join(dict.fromkeys(item.engine for item in answer.items))
-    made = "pre&#8209;stored" if answer.prestored else "live"
-    return (
-        f'<tr><th scope="row">{escape(title)}</th><td>{engines}</td>'
-        f"<td>{made}</td><td>{answer.seconds * 1000:.1f}</td></tr>"
-    )
+def _row(title: str, found: Recommendations) -> str:
+    blanks = {
+        "title": escape(title),
+        "engines": ", ".join(dict.fromkeys(item.engine for item in found.items)),
+        "milliseconds": f"{found.seconds * 1000:.1f}",
+    }
+    return fragment("debug_panel.html#row", blanks, prestored=found.prestored)

@@ -37,7 +37,7 @@ def keep_interests(visit: Visit, categories: list[CategoryNode]) -> None:
 
 
 def categories_named(visit: Visit, pks: list[str]) -> list[CategoryNode]:
-    """Those of this store among the primary keys, which come from the browser."""
+    """This store's categories among primary keys that a browser sent."""
     by_pk = visit.shop.categories.by_pk
     numbers = dict.fromkeys(int(pk) for pk in pks if pk.isdecimal() and len(pk) < 19)
     return [by_pk[pk] for pk in numbers if pk in by_pk][:MAX_INTERESTS]

@@ -1,16 +1,20 @@
 """Sorting, filtering and paging a set of products, in memory."""
 
-from dataclasses import dataclass
+from html import escape
 from typing import Any
+from urllib.parse import urlencode
 
 import numpy as np
 from django import forms
+from django.core.paginator import Page, Paginator
 from django.http import QueryDict
+from django.utils.safestring import SafeString
 
 from recommender.arrays import Ints
 from storefront.shop.context import ShopContext
+from storefront.shop.fragments import fragment
 from storefront.shop.search import LONGEST_QUERY
-from storefront.shop.stars import rating_of
+from storefront.shop.stars import average_stars
 
 PER_PAGE = 24
 LAST_PAGE = 1_000_000
@@ -63,8 +67,8 @@ class ListingForm(PageForm):
         if chosen["max_price"] is not None:
             products = products[price[products] <= np.float32(min(chosen["max_price"], 1e30))]
         if chosen["stars"]:
-            least = rating_of(chosen["stars"], self.shop.state.store.scale)
-            products = products[stats.average[products] >= least]
+            averages = average_stars(stats.average[products], self.shop.state.store.scale)
+            products = products[averages >= chosen["stars"]]
         return products[np.argsort(self._keys(products), kind="stable")]
 
     def _keys(self, products: Ints) -> Any:
@@ -83,42 +87,22 @@ class ListingForm(PageForm):
         return np.arange(len(products)) if self.searching else -shop.stats.popularity[products]
 
 
-@dataclass(frozen=True)
-class Pager:
-    """Unlike Django's paginator, it lets a page past the end be simply empty."""
+def paginate(rows: Any, number: int | None, size: int = PER_PAGE) -> Page[Any]:
+    """One page of the rows. A page past the end is empty."""
+    paginator, number = Paginator(rows, size), number or 1
+    return paginator.page(number) if number <= paginator.num_pages else Page([], number, paginator)
 
-    query: QueryDict
-    total: int
-    number: int
-    size: int = PER_PAGE
 
-    @property
-    def rows(self) -> slice:
-        return slice((self.number - 1) * self.size, self.number * self.size)
-
-    @property
-    def last(self) -> int:
-        return max(1, -(-self.total // self.size))
-
-    @property
-    def links(self) -> list[tuple[int, str]]:
-        """(number, URL) for the ends and the neighbours. A gap is (0, "")."""
-        near = {1, self.last, *range(self.number - 1, self.number + 2)}
-        links, previous = list[tuple[int, str]](), 0
-        for number in sorted(n for n in near if 1 <= n <= self.last):
-            links += [(0, "")] * (number > previous + 1) + [(number, self.url(number))]
-            previous = number
-        return links
-
-    @property
-    def previous_url(self) -> str:
-        return self.url(min(self.number - 1, self.last)) if self.number > 1 else ""
-
-    @property
-    def next_url(self) -> str:
-        return self.url(self.number + 1) if self.number < self.last else ""
-
-    def url(self, number: int) -> str:
-        query = self.query.copy()
-        query["page"] = str(number)
-        return f"?{query.urlencode()}"
+def pager(page: Page[Any], query: QueryDict) -> SafeString:
+    """The links to the other pages, with the rest of the query kept."""
+    others = urlencode({name: value for name, value in query.items() if name != "page"})
+    last = page.paginator.num_pages
+    near = page.paginator.get_elided_page_range(min(page.number, last), on_each_side=1, on_ends=1)
+    return fragment(
+        "pager.html",
+        {"others": escape(others)},
+        numbers=tuple(each if isinstance(each, int) else None for each in near),
+        current=page.number,
+        previous=min(page.number - 1, last),
+        next=page.has_next() and page.number + 1,
+    )

@@ -1,15 +1,15 @@
-"""One page being put together: its strips, with no product twice, inside the store's frame."""
+"""One page being put together: its strips, with no product twice, in the store's layout."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from html import escape
 from typing import Any
 
 from django.contrib.messages import get_messages
 from django.http import HttpResponse
 from django.template.loader import render_to_string
 from django.utils.functional import cached_property
-from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from recommender.arrays import Ints
@@ -17,22 +17,20 @@ from storefront.campaigns.adverts import Advert
 from storefront.campaigns.page_server import PageServer, Strip
 from storefront.serving.pipeline.impressions import log_impression
 from storefront.serving.pipeline.placements import PlacementCall
+from storefront.serving.pipeline.request import Item
 from storefront.serving.pipeline.shopper import ShopperContext
 from storefront.shop.cards import Cards
 from storefront.shop.categories import last_name
 from storefront.shop.debug_panel import DebugPanel
+from storefront.shop.fragments import fragment
 from storefront.shop.products import ShopProduct
 from storefront.shop.visit import Visit
 
-STRIP = (
-    '<section class="strip" id="{0}" aria-labelledby="{0}-title" tabindex="-1"><header>'
-    '<h2 id="{0}-title">{1}</h2><p>{2}</p>{3}</header>{4}</section>'
-)
 MAX_NAMED = 3
 
 
 class Page:
-    """Draws what its server chooses."""
+    """Renders the lists that its `PageServer` chooses."""
 
     def __init__(self, visit: Visit) -> None:
         self.visit, self.state, self.shop = visit, visit.state, visit.shop
@@ -76,9 +74,16 @@ class Page:
         self._anchors[name] += 1
         anchor = f"{name}-{self._anchors[name]}" if self._anchors[name] > 1 else name
         self.debug_panel.lists.append((title, strip.recommendations))
-        note = context_note(strip.recommendations.context, announce=not subject) or note
-        link = more and format_html('<a href="{}">See all</a>', more)
-        return format_html(STRIP, anchor, title, note, link, self.cards.strip(strip, anchor))
+        reason = _shared_reason(strip.items)
+        blanks = {
+            "anchor": escape(anchor),
+            "title": escape(title),
+            "reason": escape(reason),
+            "note": escape(context_note(strip.recommendations.context, not subject) or note),
+            "more": escape(more),
+            "cards": self.cards.strip(strip, anchor, said_above=reason),
+        }
+        return fragment("strip.html", blanks)
 
     def advert(self, advert: Advert | None) -> dict[str, Any] | None:
         if advert is None:
@@ -99,14 +104,21 @@ class Page:
             "csrf_token": visit.csrf_token,
             "hidden_fields": self.cards.hidden_fields,
             "messages": get_messages(visit.request),
-            "page": self,
         }
+        if visit.store.is_demo and self.debug_panel.lists:
+            shared["debug_panel"] = self.debug_panel.render(self.cards.hidden_fields)
         return HttpResponse(render_to_string(f"shop/{template}", shared | context), status=status)
 
 
 def _log_for_the_visit_alone(shopper: ShopperContext, *shown: Any) -> str:
     """Visitors share a simulated shopper, so what one saw must not count against the next."""
     return log_impression(replace(shopper, customer_pk=None), *shown)
+
+
+def _shared_reason(items: list[Item]) -> str:
+    """The reason that all of several items have, if there is one."""
+    reasons = {item.reason for item in items}
+    return reasons.pop() if len(reasons) == 1 < len(items) else ""
 
 
 def context_note(levels: list[list[str]], announce: bool) -> str:

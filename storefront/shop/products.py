@@ -9,6 +9,8 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
+from django.forms.utils import pretty_name
+
 from storefront.catalogue.models import Product
 from storefront.catalogue.money import money
 from storefront.customers.bulk import look_up
@@ -17,17 +19,22 @@ from storefront.serving.runtime.state import StoreState
 from storefront.shop.categories import CategoryNode, CategoryTree
 
 RELEASE = version("ira-storefront")  # a new one may draw differently
+MAX_DETAILS = 24
 MAX_KEPT = 20_000
-BYLINES = ("creator", "author", "artist", "director", "make", "brand", "vendor", "publisher")
-COLUMNS = ("id", "description", "price", "image_url", "attributes")
+CREATORS = ("creator", "author", "artist", "director")  # a byline names these before the brand
+MAKERS = ("make", "brand", "vendor", "publisher")
+COLUMNS = ("id", "description", "price", "image_url", "brand", "attributes")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class ShopProduct:
+    """One revision of a product. Cached fragments are keyed by this very object."""
+
     pk: int
     index: int
     id: str
     name: str
+    brand: str
     byline: str
     description: str
     price: str
@@ -38,6 +45,13 @@ class ShopProduct:
     url: str
     placeholder: str  # the generated picture's URL
     picture: str  # its own image if it has one, otherwise the placeholder
+
+    @property
+    def details(self) -> list[tuple[str, str]]:
+        """Its attributes, without the one that the byline shows."""
+        texts = {name: str(value) for name, value in self.attributes.items() if value is not None}
+        shown = [name for name, text in texts.items() if text not in ("", self.byline)]
+        return [(pretty_name(name), texts[name]) for name in shown[:MAX_DETAILS]]
 
 
 def in_url(product_id: str) -> str:
@@ -58,7 +72,7 @@ class ShopProducts:
         self.categories, self.base_url, self._kept = categories, base_url, _kept(state)
 
     def get(self, indices: Iterable[int]) -> list[ShopProduct]:
-        """In the order given. One statement reads those that are new here or have changed."""
+        """The products, in the order given. One statement reads all that are new or changed."""
         found = {index: self._current(index) for index in map(int, indices)}
         listings = self.catalogue.listings
         if missing := {listings[at].pk: at for at, product in found.items() if product is None}:
@@ -76,7 +90,7 @@ class ShopProducts:
         return product if product and product.revision == self.revisions.item(index) else None
 
     def _read(
-        self, pk: int, index: int, text: str, price: Any, image: str, stated_json: str
+        self, pk: int, index: int, text: str, price: Any, image: str, brand: str, stated_json: str
     ) -> ShopProduct:
         amount = None if price is None else round(Decimal(str(price)), 3)
         product_id, name = self.catalogue.ids[index], self.catalogue.names[index]
@@ -84,7 +98,8 @@ class ShopProducts:
         attributes = attributes if isinstance(attributes, dict) else {}
         categories = self.categories.of_product(index)
         stated = {key.casefold(): value for key, value in attributes.items()}
-        bylines = [*map(stated.get, BYLINES), *(category.name for category in categories)]
+        bylines = [*map(stated.get, CREATORS), brand, *map(stated.get, MAKERS)]
+        bylines += [category.name for category in categories]
         drawn_from = (
             RELEASE,
             product_id,
@@ -100,6 +115,7 @@ class ShopProducts:
             index=index,
             id=product_id,
             name=name,
+            brand=brand,
             byline=str(next(filter(None, bylines), "")),
             description=text,
             price=money(amount, self.store.currency),

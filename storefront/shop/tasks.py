@@ -22,7 +22,7 @@ def queue_pruning() -> None:
 
 @handler("prune-visits", "slow")
 def prune_visits(job: Job) -> None:
-    """A client without cookies starts a visit with every page, and one view teaches nothing."""
+    """Deletes old sessions, and visits of one view, which a client without cookies leaves."""
     from storefront.shop.visit import VISIT_PREFIX
 
     visitors.prune()

@@ -73,7 +73,7 @@ class Visit:
 
     @property
     def sign_in_url(self) -> str:
-        """It leads back to this page."""
+        """The URL of the sign-in page, which leads back to this one."""
         urls, here = self.shop.urls, self.request.get_full_path()
         if self.request.path in (urls["sign_in"], urls["sign_up"]):
             return urls["sign_in"]
@@ -85,7 +85,7 @@ class Visit:
             record(self.store, [NewEvent(kind, product_pk, **fields)])
 
     def record_view(self, product_pk: int) -> None:
-        """A reload is not another view, so it changes nothing on the page."""
+        """Records a view, unless it is a reload or a crawler's."""
         if product_pk != self.last_viewed and not self.is_crawler:
             self.last_viewed = product_pk
             with best_effort(), unsynced():
@@ -100,7 +100,7 @@ class Visit:
         return basket_pk
 
     def sign_in(self, customer: Customer) -> bool:
-        """Says whether a guest's basket was merged with the customer's."""
+        """Starts the customer's session. Says whether a guest's basket was merged with theirs."""
         if self.who.simulated:
             self.sign_out()
         secret, basket_pk = visitors.create_session(self.store, customer)
@@ -125,7 +125,7 @@ class Visit:
         return self._outgoing.get(name, self.request.COOKIES.get(name, ""))
 
     def remember(self, name: str, value: str) -> None:
-        """A blank value deletes the cookie."""
+        """Sets a cookie with the response. A blank value deletes it."""
         self._outgoing[self._cookie_name(name)] = value
 
     def save(self, response: HttpResponseBase) -> None:

@@ -142,7 +142,12 @@ def test_a_reason_never_identifies_another_customer(rated_store):
     for engine in ("horting", "user-knn", "auto"):
         home = tab.send("engine/", engine=engine)
         reasons = re.findall(r'class="why"[^>]*>([^<]+)', home.text)
-        assert len(reasons) == len(suggested(home)) > 0
+        explained = len(reasons) + sum(
+            strip.count("data-recommended")
+            for strip in home.text.split("<section")
+            if 'class="shared-reason"' in strip
+        )
+        assert explained == len(suggested(home)) > 0
         assert not re.search(r"\bc\d+\b|example\.com", home.text)
 
 

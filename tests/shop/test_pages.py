@@ -12,8 +12,8 @@ from storefront.catalogue.models import Category, Product, Store
 from storefront.catalogue.money import money
 from storefront.customers.models import Event
 from storefront.shop.stars import STARS, rating_of, stars_of
-from tests.shop.shopping import Tab, cards, suggested
-from tests.stores import product
+from tests.shop.shopping import Tab, cards, section, suggested
+from tests.stores import act, build, product, two_aisle_store
 
 PAGES = ["", "browse/", "categories/", "search/?q=tea", "basket/", "quiz/", "privacy/", "sign-in/"]
 
@@ -57,6 +57,7 @@ def test_lists_sort_filter_and_page(tab):
     assert dear == ["jazz-4", "jazz-3", "jazz-2"]
     pages = [cards(tab.open("browse/", sort="name", page=number)) for number in (1, 2)]
     assert [len(page) for page in pages] == [24, 12]
+    assert 'href="?page=2&amp;sort=name" rel="next"' in tab.open("browse/", sort="name").text
     assert pages[0][0] == "crime-0" and len({*pages[0], *pages[1]}) == 36
 
 
@@ -184,3 +185,45 @@ def test_five_stars_fit_any_scale(scale):
     ratings = [rating_of(stars, scale) for stars in STARS]
     assert scale[0] <= ratings[0] and ratings[-1] == pytest.approx(scale[1])
     assert [stars_of(rating, scale) for rating in ratings] == pytest.approx(list(STARS))
+
+
+def test_a_site_changes_its_cards_with_a_template_of_its_own(tab, settings, tmp_path):
+    (tmp_path / "shop").mkdir()
+    card = "<li>{{ product.name|upper }} by {{ product.byline }}, 100% {{ product.price }}</li>"
+    (tmp_path / "shop" / "card.html").write_text(card)
+    (engine,) = settings.TEMPLATES
+    assert engine["DIRS"][0] == settings.IRA_HOME / "templates"
+    settings.TEMPLATES = [engine | {"DIRS": [tmp_path, *engine["DIRS"]]}]
+    Product.objects.filter(external_id="jazz-1").update(brand="%(loading)s & Co")
+    assert "<li>JAZZ TITLE 1 by %(loading)s &amp; Co, 100% $11.00</li>" in tab.category("Jazz").text
+
+
+def test_a_new_price_renders_that_card_alone_again(tab):
+    tab.open("browse/", sort="name")
+    Product.objects.filter(external_id="crime-0").update(price=99)
+    page = tab.open("browse/", sort="name")
+    assert "$99.00" in page.text
+    assert [template.name for template in page.templates].count("shop/card.html") == 1
+
+
+def test_a_reason_that_a_whole_strip_shares_is_said_once(tab):
+    assert section(tab.open(), "for-you").count("Popular with shoppers lately") == 1
+
+
+def test_undoing_a_dismissal_brings_the_product_back_and_spares_a_rating(tab, store):
+    first = suggested(tab.open())[0]
+    page = tab.press("dislike", first)
+    assert f'name="undo" value="{product(store, first).pk}"' in page.text
+    assert first not in suggested(page) and first in suggested(tab.press("undo", first))
+    tab.press("rate", first, 4), tab.press("dislike", first), tab.press("undo", first)
+    assert Event.objects.get(kind__gte=Event.Kind.RATING).value == 4
+
+
+def test_four_stars_and_up_holds_every_card_that_says_so(db):
+    store = two_aisle_store(customers=0)
+    for product_id, last in {"jazz-0": 3.85, "jazz-1": 3.7}.items():  # 3.96 and 3.93
+        for at, value in enumerate([4, 4, 4, last]):
+            act(store, "rating", product_id, f"c{at}", value=value)
+    build(store, "best-sellers")
+    page = Tab(store).open("browse/", stars=4)
+    assert cards(page) == ["jazz-0"] and "★ 4.0" in page.text

@@ -45,7 +45,7 @@ def account(visit: Visit, customer: Customer) -> HttpResponse:
 @action
 @with_customer
 def forget_views(visit: Visit, customer: Customer) -> HttpResponse:
-    """The lists that they were shown tell what they viewed, so those become nobody's."""
+    """Deletes their views, and unlinks the lists that they were shown, which would tell them."""
     impressions.flush()
     with transaction.atomic():
         customer.event_set.filter(kind__lte=Event.Kind.BASKET).delete()

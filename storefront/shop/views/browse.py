@@ -10,7 +10,7 @@ from recommender.arrays import NO_INTS, Ints
 from storefront.campaigns import layouts
 from storefront.serving.pipeline.placements import PlacementCall
 from storefront.shop.decorators import SeeOther, shop_view
-from storefront.shop.listing import ListingForm, PageForm, Pager
+from storefront.shop.listing import ListingForm, PageForm, pager, paginate
 from storefront.shop.page import Page
 from storefront.shop.search import LONGEST_QUERY, search
 from storefront.shop.visit import Visit
@@ -32,7 +32,7 @@ def everything(visit: Visit) -> HttpResponse:
 
 @shop_view
 def category_page(visit: Visit, pk: int) -> HttpResponse:
-    """A large category opens with its top picks. A small one has them last, from further afield."""
+    """Lists a category. A large one has its top picks first; a small one has wider picks last."""
     categories = visit.shop.categories
     if (category := categories.by_pk.get(pk)) is None:
         raise Http404
@@ -110,18 +110,18 @@ def directory(visit: Visit) -> HttpResponse:
         if wanted
         else categories.departments
     )
-    pager = Pager(
-        visit.request.GET, len(listed), form.cleaned_data["page"] or 1, CATEGORIES_PER_PAGE
-    )
-    return Page(visit).render(
-        "categories.html", form=form, categories=listed[pager.rows], pager=pager
-    )
+    shown = paginate(listed, form.cleaned_data["page"], CATEGORIES_PER_PAGE)
+    links = pager(shown, visit.request.GET)
+    return Page(visit).render("categories.html", form=form, categories=shown, pager=links)
 
 
 def _listing(page: Page, form: ListingForm, products: Ints) -> dict[str, Any]:
     if not form.is_valid():
         return {"form": form, "status": 400}
-    products = form.arrange(products)
-    pager = Pager(page.visit.request.GET, len(products), form.cleaned_data["page"] or 1)
-    shown = page.show(products[pager.rows])
-    return {"form": form, "pager": pager, "grid": page.cards.grid(shown)}
+    shown = paginate(form.arrange(products), form.cleaned_data["page"])
+    return {
+        "form": form,
+        "total": shown.paginator.count,
+        "grid": page.cards.grid(page.show(shown.object_list)),
+        "pager": pager(shown, page.visit.request.GET),
+    }

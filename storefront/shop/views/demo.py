@@ -35,7 +35,7 @@ def shop_as(visit: Visit) -> HttpResponse:
 
 @action
 def switch_engine(visit: Visit) -> HttpResponse:
-    """A blank name returns to the store's own choice for each placement."""
+    """Makes the personal lists ask this engine. A blank name returns to the store's choice."""
     name = visit.request.POST.get("engine", "")
     if name and name not in visit.shop.engines:
         reason = "That engine cannot be chosen in this store."

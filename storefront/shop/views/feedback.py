@@ -24,7 +24,7 @@ PRODUCT_AND_STARS = re.compile("([0-9]{1,18})(?::([0-9]))?")
 
 @action
 def feedback(visit: Visit) -> HttpResponse:
-    """The pressed button's name is the button, and its value is the product."""
+    """Does what the pressed button's name says, to the product that its value names."""
     request = visit.request
     button = next((name for name in BUTTONS if name in request.POST), "")
     sent = PRODUCT_AND_STARS.fullmatch(request.POST.get(button, ""))
@@ -39,7 +39,8 @@ def feedback(visit: Visit) -> HttpResponse:
             raise ValidationError("Sorry, that product is no longer available.")
         if button in ("rate", "dislike") and not visit.who.personalised:
             raise ValidationError("Personalisation is off, so that was not saved.")
-        messages.success(request, BUTTONS[button](visit, products[0], int(sent[2] or 0)))
+        done = BUTTONS[button](visit, products[0], int(sent[2] or 0))
+        messages.success(request, done, sent[1] if button == "dislike" else "")  # for its Undo
     except ValidationError as error:
         messages.warning(request, " ".join(error.messages))
     return go_back(visit)
@@ -55,15 +56,24 @@ def _dislike(visit: Visit, product: ShopProduct, _: int) -> str:
     return f"We won’t suggest {product.name} again."
 
 
-@transaction.atomic
+def _undo_dislike(visit: Visit, product: ShopProduct, _: int) -> str:
+    _delete_own(visit, product, Event.Kind.DISLIKE)
+    return f"We may suggest {product.name} again."
+
+
 def _forget(visit: Visit, product: ShopProduct, _: int) -> str:
+    _delete_own(visit, product, Event.Kind.DISLIKE, Event.Kind.RATING)
+    return f"We have forgotten what you said about {product.name}."
+
+
+@transaction.atomic
+def _delete_own(visit: Visit, product: ShopProduct, *kinds: Event.Kind) -> None:
     owner = visit.who.owner_pk
     own = {"customer": owner} if owner else {"visit_id": visit.id, "visit_id__gt": ""}
-    ratings = Event.objects.filter(store=visit.store, kind__gte=Event.Kind.RATING, **own)
-    if not ratings.filter(product=product.pk).delete()[0] and visit.who.simulated:
+    events = Event.objects.filter(store=visit.store, product=product.pk, kind__in=kinds, **own)
+    if not events.delete()[0] and visit.who.simulated:
         raise ValidationError("That is part of this simulated shopper’s history, so it stays.")
     mark_changed([owner])
-    return f"We have forgotten what you said about {product.name}."
 
 
 def _add(visit: Visit, product: ShopProduct, _: int) -> str:
@@ -77,6 +87,7 @@ def _add(visit: Visit, product: ShopProduct, _: int) -> str:
 BUTTONS: dict[str, Callable[[Visit, ShopProduct, int], str]] = {
     "rate": _rate,
     "dislike": _dislike,
+    "undo": _undo_dislike,
     "forget": _forget,
     "add": _add,
 }

@@ -21,7 +21,7 @@ def home(visit: Visit) -> HttpResponse:
     interests = interests_of(visit) if visit.who.personalised else []
     newcomer = layouts.is_newcomer(page.server) and not interests
     advert, (first, *others) = layouts.home(page.server, [category.pk for category in interests])
-    note = "Popular right now. It changes as soon as you start looking around."
+    note = "This changes as soon as you start looking around."
     opening = page.strip(first, note=note * (newcomer and visit.who.personalised))
     strips = [page.strip(strip) for strip in others]
     for category in (interests or list(visit.shop.top_earners))[:DEPARTMENT_STRIPS]:

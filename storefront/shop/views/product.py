@@ -1,8 +1,7 @@
-"""A product's page and its generated picture."""
+"""A product's page and its placeholder picture."""
 
 import re
 
-from django.forms.utils import pretty_name
 from django.http import Http404, HttpRequest, HttpResponse
 
 from storefront.campaigns import layouts
@@ -10,28 +9,27 @@ from storefront.customers.recording import best_effort
 from storefront.placeholders import picture_svg
 from storefront.serving.pipeline.impressions import log_click
 from storefront.shop.context import ShopContext
-from storefront.shop.debug_panel import definitions
 from storefront.shop.decorators import shop_view, state_or_404
+from storefront.shop.fragments import fragment
 from storefront.shop.page import Page
 from storefront.shop.products import ShopProduct
 from storefront.shop.visit import Visit
 
-SHOWN_KEY = re.compile("[0-9a-f]{23}")
-MAX_DETAILS = 24
+IMPRESSION_KEY = re.compile("[0-9a-f]{23}")
 
 
 def visible_or_404(products: list[ShopProduct]) -> ShopProduct:
-    """A sold-out product keeps its page. A hidden one has none."""
+    """The first of them, unless it is hidden. A sold-out product keeps its page."""
     if not products or not products[0].active:
         raise Http404
     return products[0]
 
 
-def note_click(visit: Visit, shown_key: str, product: ShopProduct) -> None:
-    if SHOWN_KEY.fullmatch(shown_key) and not visit.is_crawler:
+def note_click(visit: Visit, impression: str, product: ShopProduct) -> None:
+    if IMPRESSION_KEY.fullmatch(impression) and not visit.is_crawler:
         visit_id = visit.id if visit.who.personalised else ""
         with best_effort():
-            log_click(visit.store.pk, shown_key, product.pk, visit_id)
+            log_click(visit.store.pk, impression, product.pk, visit_id)
 
 
 @shop_view
@@ -54,14 +52,9 @@ def product_page(visit: Visit, product_id: str) -> HttpResponse:
         in_basket=visit.who.quantities.get(product.pk),
         average=page.cards.average(product),
         raters=f"{raters:,} rating{'s' * (raters > 1)}",
-        feedback=page.cards.feedback(product) if visit.who.personalised else "",
-        details=definitions(_details(product)[:MAX_DETAILS]),
+        your_rating=page.cards.your_rating(product) if visit.who.personalised else "",
+        details=fragment("details.html", {}, product=product),
     )
-
-
-def _details(product: ShopProduct) -> list[tuple[str, str]]:
-    stated = [(name, str(value)) for name, value in product.attributes.items() if value is not None]
-    return [(pretty_name(name), text) for name, text in stated if text not in ("", product.byline)]
 
 
 def picture(request: HttpRequest, store: str, index: int) -> HttpResponse:
