@@ -26,7 +26,8 @@ class SiteForm(forms.ModelForm[ApiKey]):
         fields = ["origins"]
 
     def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options | {"label_suffix": ""})
+        super().__init__(*args, **options)
+        self.label_suffix = ""
         self.initial["origins"] = " ".join(self.instance.origins.split())
 
     def clean_origins(self) -> str:
@@ -47,7 +48,8 @@ class SecretKeyForm(forms.ModelForm[ApiKey]):
         fields = ["name", "read_only"]
 
     def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options | {"label_suffix": ""})
+        super().__init__(*args, **options)
+        self.label_suffix = ""
 
 
 class PreviewForm(StoreForm, forms.Form):
