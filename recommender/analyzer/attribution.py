@@ -50,17 +50,18 @@ def reasons(
 def _leading_sources(features: Floats, chosen_from: Mask, parts: Floats, standing: Floats) -> Ints:
     """For each product, the source that stands highest among those that know it, or -1."""
     leading = np.full(len(parts), -1, np.int32)
-    knowing = np.empty(N_SOURCES, np.uint32)
+    knowing, heights = np.empty(N_SOURCES, np.uint32), np.empty(N_SOURCES, np.float32)
     for row in range(len(parts)):
         count, highest = 0, 0.0
         for source in range(N_SOURCES):
             knowing[count] = source
             count += chosen_from[row] if source == CATEGORY else features[row, source] > 0
+        heights[:] = 0
         for at in range(count):
-            height = 0.0
-            for other in range(count):
-                part = max(parts[row, knowing[other]], 1e-9)
-                height += part * standing[knowing[other], knowing[at]]
-            if height > highest:
-                leading[row], highest = knowing[at], height
+            part, gains = max(parts[row, knowing[at]], np.float32(1e-9)), standing[knowing[at]]
+            for source in range(N_SOURCES):
+                heights[source] += part * gains[source]
+        for at in range(count):
+            if heights[knowing[at]] > highest:
+                leading[row], highest = knowing[at], heights[knowing[at]]
     return leading

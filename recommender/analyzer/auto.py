@@ -26,6 +26,7 @@ from recommender.query import Query
 from recommender.scores import NO_SCORES, ReasonType, Scores
 
 RELATED_CUSTOMERS = 1_000
+EXPLAINED = 32
 
 
 class AutoConfig(AdviserWeights):
@@ -44,7 +45,7 @@ class Auto(Engine):
 
     name = "auto"
     summary = "Blends several engines, in the way that worked best in this store's own past."
-    limit = "It learns from a bounded sample of cases, and ranks the 200 most promising products."
+    limit = "It learns from a bounded sample of cases, and ranks up to 200 of the most promising products."
 
     config: AutoConfig
     signals: Signals
@@ -64,7 +65,7 @@ class Auto(Engine):
     def score(self, query: Query) -> Scores:
         if not (query.in_visit or len(query.history) or len(query.traits) or len(query.keywords)):
             return NO_SCORES
-        retrieval, found, values, parts = self._weigh(query)
+        retrieval, found, values, parts = self._weigh(query, EXPLAINED)
         reason_type, source_item = reasons(self.signals, retrieval, found, parts)
         scores = Scores.of(found.products, values, reason_type, source_item)
         scores = self.advisers.advise(query, scores, self.config)
@@ -82,7 +83,7 @@ class Auto(Engine):
         return self.factors.predict(query, products)
 
     def explain(self, query: Query, product: int) -> Contributions | None:
-        _, found, _, parts = self._weigh(query)
+        _, found, _, parts = self._weigh(query, self.data.n_products)
         if product not in found.products:
             return None
         by_engine = defaultdict[str, float](float)
@@ -108,12 +109,16 @@ class Auto(Engine):
         selection = self.selections.get(situation) if taught else None
         return (selection and selection.blend) or PRIORS[situation]
 
-    def _weigh(self, query: Query) -> tuple[Retrieval, Shortlist, Floats, Floats]:
+    def _weigh(self, query: Query, explained: int) -> tuple[Retrieval, Shortlist, Floats, Floats]:
         """The shortlist, its scores, and each source's part in them."""
         query = _apart_from_visit(query)
         retrieval = self.signals.retrieve(query)
         found = shortlist(self.signals, query, retrieval)
-        return retrieval, found, *self._blend(query).weigh(found.features, len(query.keywords) > 0)
+        return (
+            retrieval,
+            found,
+            *self._blend(query).weigh(found.features, len(query.keywords) > 0, explained),
+        )
 
 
 def _apart_from_visit(query: Query) -> Query:

@@ -1,6 +1,7 @@
 """Scores a shortlist, and says how much each source of evidence added."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -34,12 +35,15 @@ class Correction:
         origin = floats(np.where(popular, 0, -scaling.centre / scaling.spread))
         return cls(scaling, network, MEMBERSHIP[scaling.columns], origin)
 
-    def weigh(self, features: Floats) -> tuple[Floats, Floats]:
+    def apply(self, features: Floats, log_odds: Floats, parts: Floats, explained: int) -> None:
+        """Adds to all the log-odds, and to the parts of the `explained` best products."""
         inputs = self.scaling(features)
-        first, second, log_odds = self.network.forward(inputs)
-        inputs -= self.origin
-        inputs *= self.network.input_gradients(first, second)
-        return log_odds, inputs @ self.membership
+        first, second, change = self.network.forward(inputs)
+        log_odds += change
+        rows = log_odds.argsort()[-explained:]
+        effects = self.network.input_gradients(first.take(rows, 0), second.take(rows, 0))
+        effects *= inputs.take(rows, 0) - self.origin
+        parts[rows] += effects @ self.membership
 
 
 @dataclass(frozen=True)
@@ -50,14 +54,19 @@ class Blend:
     intercept: float
     correction: Correction | None = None
 
-    def weigh(self, features: Floats, searching: bool) -> tuple[Floats, Floats]:
-        """The probabilities, and products × sources: each one's part in the log-odds."""
+    @cached_property
+    def _by_source(self) -> Floats:
+        return floats(self.weights[:, None] * MEMBERSHIP)
+
+    def weigh(self, features: Floats, searching: bool, explained: int) -> tuple[Floats, Floats]:
+        """The probabilities, and products × sources: each one's part in the log-odds.
+
+        Below the `explained` best products, the parts are those of the linear blend alone.
+        """
         log_odds = features @ self.weights + np.float32(self.intercept)
-        parts = features @ (self.weights[:, None] * MEMBERSHIP)
+        parts = features @ self._by_source
         if self.correction:
-            change, its_parts = self.correction.weigh(features)
-            log_odds += change
-            parts += its_parts
+            self.correction.apply(features, log_odds, parts, explained)
         if searching:  # the past holds no searches to learn from
             parts[:, Signal.KEYWORDS] = KEYWORD_LOG_ODDS * features[:, KEYWORD_MATCH]
             log_odds += parts[:, Signal.KEYWORDS] - KEYWORD_LOG_ODDS

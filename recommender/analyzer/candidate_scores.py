@@ -42,22 +42,33 @@ class CandidateScores:
 
     def add(self, signal: int, matrix: Sparse, rows: Ints, weights: Floats) -> None:
         """Adds Σ weight × row of a (something × products) matrix."""
-        if len(rows):
+        if len(rows) and len(matrix.data):
             self._add(signal, matrix.indptr, matrix.indices, matrix.data, rows, weights)
 
     def put(self, signal: int, products: Ints, values: Floats) -> None:
         self._add(signal, ints([0, len(products)]), ints(products), floats(values), _FIRST, _WHOLE)
 
     def blended(self, weights: Floats) -> tuple[Floats, Floats]:
-        """Each signal's peak, and each product's weighted sum of signals over their peaks."""
+        """Each weighted signal's peak, and each product's sum of signals over their peaks."""
         return _blended(self._cells, self._used, self.count, weights)
 
     def _add(
         self, signal: int, starts: Ints, cols: Ints, values: Floats, rows: Ints, weights: Floats
     ) -> None:
-        table = self._rows, self._products, self._cells, self._used, self.count
-        term = starts, cols, values, ints(rows), floats(weights)
-        self.count = _add(int(signal), self._traced[signal], *term, *table)
+        self.count = _add(
+            int(signal),
+            self._traced[signal],
+            starts,
+            cols,
+            values,
+            np.asarray(rows, np.int32),
+            np.asarray(weights, np.float32),
+            self._rows,
+            self._products,
+            self._cells,
+            self._used,
+            self.count,
+        )
 
 
 _FIRST, _WHOLE = ints([0]), floats([1])
@@ -125,9 +136,13 @@ def _contributors(cells: Floats, used: Ints, rows: Ints, signals: Ints) -> Ints:
 def _blended(cells: Floats, used: Ints, count: int, weights: Floats) -> tuple[Floats, Floats]:
     peaks, sums = np.full(len(used), 1e-12, np.float32), np.zeros(count, np.float32)
     for signal in range(len(used)):
+        if not weights[signal]:
+            continue
         total, peak = cells[signal, 0], peaks[signal]
-        for row in range(used[signal]):
-            peak = max(peak, total[row])
+        bits, highest = total.view(np.int32), np.int32(0)
+        for row in range(used[signal]):  # positive floats order as their bits do, which vectorises
+            highest = max(highest, bits[row])
+        peak = max(peak, np.int32(highest).view(np.float32))
         peaks[signal], scale = peak, weights[signal] / peak
         for row in range(used[signal]):
             sums[row] += scale * total[row]

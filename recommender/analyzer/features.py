@@ -14,8 +14,8 @@ from recommender.kernels import kernel
 from recommender.query import Query
 
 SHORTLIST = 200
-VISIT_SHORTLIST = 128  # a visit's signals are sharper than a history's, and it is always asked live
-PROFILE_COMPANIONS = 15
+VISIT_SHORTLIST = 112  # a visit's signals are sharper than a history's, and it is always asked live
+PROFILE_COMPANIONS = 12
 CATEGORY_FEATURES = 5
 OWN_FEATURES = 10
 SHOPPER_FEATURES = 7
@@ -24,7 +24,7 @@ RETURNS = ["viewed", "viewed last", "viewed before last", "views", "return rate"
 # A source of evidence is a signal, or the category.
 N_SIGNALS = CATEGORY = len(Signal)
 N_SOURCES = N_SIGNALS + 1
-_TEXT_SOURCES = [Signal.TEXT_FROM_VISIT, Signal.TEXT_FROM_LAST, Signal.BORROWED, Signal.TEXT]
+_TEXT_SOURCES = [Signal.TEXT_FROM_VISIT, Signal.TEXT_FROM_VISIT, Signal.BORROWED, Signal.TEXT]
 # Each feature's name and source (-1 for none). Only the network reads those without a name.
 COLUMNS: list[tuple[str, int]] = [
     *((f"root {signal.name}", signal) for signal in Signal),
@@ -163,15 +163,12 @@ def _of_shopper(signals: Signals, query: Query, retrieval: Retrieval, products: 
     """Most are alike for all products, and tell the ranker which signals to trust."""
     table = np.zeros((len(products), SHOPPER_FEATURES), np.float32)
     log_price, history = signals.resemblance.traits.log_price, query.history
-    if len(retrieval.liked):
+    if liked := len(retrieval.liked):
         age = history.age / signals.period
-        table[:, :4] = (
-            retrieval.liking.sum(),
-            np.exp2(-age).sum(),
-            age[-1],
-            len(retrieval.liked) / len(age),
+        table[:, :4] = floats(
+            [retrieval.liking.sum(), np.exp2(-age).sum(), age[-1], liked / len(age)]
         )
-        table[:, 4] = log_price[products] - log_price[retrieval.liked].mean()
+        table[:, 4] = log_price.take(products) - log_price.take(retrieval.liked).sum() / liked
     if query.in_visit:
         present = np.concatenate([query.basket, query.viewed])
         table[:, 5] = len(present)

@@ -13,14 +13,14 @@ from recommender.analyzer.signals import Signal, Signals
 from recommender.analyzer.training_set import TrainingSet
 from recommender.arrays import Floats, Ints
 from recommender.data.dataset import Dataset
-from recommender.evaluation.cases import Case, Situation, Split
+from recommender.evaluation.cases import Situation, Split
 from recommender.kernels import on_all_cores
 
 PERIODS = 6
 FOLDS = 5
-THIN = 600  # orders and visits of several products, in those periods
+THIN = 2_000  # orders and visits of several products, in those periods
 AT_ONCE = 2  # each split holds its own copy of the store
-CASES_PER_PERIOD, CASES_PER_FOLD = 1_200, 200
+CASES_PER_PERIOD, CASES_PER_FOLD = 1_200, 300
 LAUNCH_SHARE = 0.3
 MIN_FOR_NETWORK = 600
 MIN_TO_VALIDATE = 30
@@ -60,7 +60,10 @@ def learn(data: Dataset, resemblance: Resemblance, seed: int) -> dict[str, Model
             split, most = Split.at(data, (step + 1) * period, period), CASES_PER_PERIOD
         else:
             split, most = Split.fold(data, step, FOLDS), CASES_PER_FOLD
-        cases = {each: found for each in Situation if (found := _cases(split, each, most, rng))}
+        cases = {each: found for each in Situation if (found := split.cases(each, most, rng))}
+        # In a thin store most products are unmet, so they need no cases of their own.
+        for each, found in cases.items() if by_period else ():
+            found += split.launch_cases(each, int(LAUNCH_SHARE * len(found)), rng)
         if not cases:
             return {}
         signals = Signals.fit(split.past, period, resemblance, seed)
@@ -76,11 +79,6 @@ def learn(data: Dataset, resemblance: Resemblance, seed: int) -> dict[str, Model
 
     splits = on_all_cores(replayed, range(_periods(data) if by_period else FOLDS), AT_ONCE)
     return dict(zip(map(str, Situation), on_all_cores(selected, Situation, AT_ONCE), strict=True))
-
-
-def _cases(split: Split, situation: Situation, most: int, rng: np.random.Generator) -> list[Case]:
-    cases = split.cases(situation, most, rng)
-    return cases + split.launch_cases(situation, int(LAUNCH_SHARE * len(cases)), rng)
 
 
 def _periods(data: Dataset) -> int:

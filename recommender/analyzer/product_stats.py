@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from recommender.analyzer.resemblance import Resemblance
-from recommender.arrays import Floats, Ints, floats, ints, is_in, top
+from recommender.arrays import Floats, Ints, floats, ints, is_in, last_of_each, top
 from recommender.data.dataset import Dataset
 from recommender.data.demand import demand, is_guest_browsing
 from recommender.data.kinds import VIEW
@@ -113,11 +113,11 @@ class _Interactions:
         shopper, session = events.shopper[steps], events.session[steps]
         self.shopper_activity = np.bincount(shopper)[shopper]
         self.session_size = np.bincount(session)[session]
+        known = np.flatnonzero((data.interest > 0) & (events.customer >= 0))[::-1]
         is_first = np.zeros(len(events), bool)
-        in_time = np.sort(steps)
-        pairs = events.shopper[in_time] * self.size + events.product[in_time]
-        is_first[in_time[np.unique(pairs, return_index=True)[1]]] = True
-        self.is_first = is_first[steps] & (events.customer[steps] >= 0)
+        pairs = events.shopper[known] * self.size + events.product[known]
+        is_first[known[last_of_each(pairs)]] = True
+        self.is_first = is_first[steps]
 
     def count(self, half_life: float, weights: Floats | float = 1) -> Floats:
         """Decayed interest."""

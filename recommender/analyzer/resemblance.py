@@ -12,7 +12,7 @@ from recommender.engines.content_index import PROFILES, ContentIndex
 from recommender.engines.neighbours import best_cells
 from recommender.kernels import kernel
 
-NEIGHBOURS = 50
+NEIGHBOURS = 40
 CLOSEST = 15
 # A major purchase costs several times what the store's cheap products do, and is no small sum.
 MAJOR_RATIO, MAJOR_PRICE = 4, 40

@@ -1,7 +1,7 @@
 """The engines and indexes that the analyzer retrieves products from, all fitted at one moment."""
 
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntEnum, auto
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -35,40 +35,40 @@ from recommender.scores import ReasonType
 
 MAX_LIKED = 250
 PEERS = 80
-PROFILE_PRODUCTS = 12
-BORROWED_COMPANIONS = 80
+PROFILE_PRODUCTS = 10
+BORROWED_COMPANIONS = 60
+EASE_WEIGHTS = 140
 
 
 class Signal(IntEnum):
     POPULAR = 0
-    AGAIN = 1
-    SEEN = 2
+    KEYWORDS = auto()
     # From the history
-    LASTING = 3
-    RECENT = 4
-    RECENT_FROM_LATEST = 5
-    SESSIONS_FROM_LATEST = 6
-    PEERS_LATELY = 7
-    PEERS_EVER = 8
-    TEXT = 9
-    TRAITS = 10
+    AGAIN = auto()
+    SEEN = auto()
+    LASTING = auto()
+    RECENT = auto()
+    RECENT_FROM_LATEST = auto()
+    SESSIONS_FROM_LATEST = auto()
+    PEERS_LATELY = auto()
+    PEERS_EVER = auto()
+    TEXT = auto()
+    LAUNCH = auto()  # new siblings of the best sellers that they chose
+    TRAITS = auto()
     # From this visit and its basket
-    ORDERS = 11
-    SESSIONS = 12
-    SESSIONS_FROM_LAST = 13
-    RECENT_FROM_VISIT = 14
-    AFTER = 15
-    AFTER_LAST = 16
-    BEFORE = 17
-    SIMILAR_VISITS = 18
-    TEXT_FROM_VISIT = 19
-    TEXT_FROM_LAST = 20
-    BORROWED = 21  # the companions of products described like these
-    RETURN = 22  # the visit's own products, where repeats are allowed
-    TOGETHER = 23
-    TWO_STEPS = 24
-    KEYWORDS = 25
-    LAUNCH = 26  # new siblings of the best sellers that they chose
+    ORDERS = auto()
+    TOGETHER = auto()
+    SESSIONS = auto()
+    SESSIONS_FROM_LAST = auto()
+    RECENT_FROM_VISIT = auto()
+    AFTER = auto()
+    AFTER_LAST = auto()
+    BEFORE = auto()
+    TWO_STEPS = auto()
+    SIMILAR_VISITS = auto()
+    TEXT_FROM_VISIT = auto()
+    BORROWED = auto()  # the companions of products described like these
+    RETURN = auto()  # the visit's own products, where repeats are allowed
 
 
 class SignalSpec(NamedTuple):
@@ -100,7 +100,6 @@ SPECS = {
     Signal.BEFORE: SignalSpec("sequence", ReasonType.NEXT, 0.3),
     Signal.SIMILAR_VISITS: SignalSpec("sequence", ReasonType.NEXT, 0.6, False),
     Signal.TEXT_FROM_VISIT: SignalSpec("content", ReasonType.ALIKE, 0.5),
-    Signal.TEXT_FROM_LAST: SignalSpec("content", ReasonType.ALIKE, 0.1),
     Signal.TWO_STEPS: SignalSpec("sequence", ReasonType.NEXT, 0.4, False),
     Signal.BORROWED: SignalSpec("content", ReasonType.ALSO_CHOSEN, 0.4, False),
     Signal.RETURN: SignalSpec("own views", ReasonType.SEEN, 6, False),
@@ -151,7 +150,7 @@ class Signals:
             data.demographics.customer_traits.indices, minlength=by_trait.shape[0]
         )
         stats = ProductStats.of(data, period, buy_again, resemblance)
-        linear = Ease.fit(data, EaseConfig(), seed, period)
+        linear = Ease.fit(data, EaseConfig(neighbours=EASE_WEIGHTS), seed, period)
         shared = linear.by_order if linear.by_order.nnz else linear.by_session
         return cls(
             data,
@@ -241,4 +240,3 @@ class Signals:
         pool.add(Signal.TWO_STEPS, self.view_graph.two_steps, products, weights)
         pool.add(Signal.BORROWED, self.borrowed, products, weights)
         pool.add(Signal.TEXT_FROM_VISIT, self.resemblance.content.neighbours, products, weights)
-        pool.add(Signal.TEXT_FROM_LAST, self.resemblance.content.neighbours, *last)

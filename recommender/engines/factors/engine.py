@@ -32,7 +32,7 @@ BURN_IN = 30
 BLOCKS = 6
 CHAINS = 2
 AXES = 60
-AXIS_SCALE = 0.15  # one prior holds all coefficients, and the many axes deserve the firmer hold
+AXIS_SCALE = 0.1  # one prior holds all coefficients, and the many axes deserve the firmer hold
 MIN_RATINGS = 20
 MIN_RATERS = 3
 
