@@ -45,7 +45,7 @@ class Auto(Engine):
 
     name = "auto"
     summary = "Blends several engines, in the way that worked best in this store's own past."
-    limit = "It learns from a bounded sample of cases, and ranks up to 200 of the most promising products."
+    limit = "It learns from a bounded sample of cases, and ranks 200 products at most."
 
     config: AutoConfig
     signals: Signals

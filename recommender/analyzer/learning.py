@@ -18,7 +18,7 @@ from recommender.kernels import on_all_cores
 
 PERIODS = 6
 FOLDS = 5
-THIN = 2_000  # orders and visits of several products, in those periods
+THIN = 2_000  # orders and visits in those periods that can give a case
 AT_ONCE = 2  # each split holds its own copy of the store
 CASES_PER_PERIOD, CASES_PER_FOLD = 1_200, 300
 LAUNCH_SHARE = 0.3
@@ -86,10 +86,12 @@ def _periods(data: Dataset) -> int:
 
 
 def _sessions_in_periods(data: Dataset) -> int:
+    """Counts the sessions of several products, or of a known customer."""
     if _periods(data) < 2:
         return 0
     steps = data.steps[data.events.age[data.steps] <= _periods(data) * data.period]
-    return int(np.count_nonzero(np.bincount(data.events.session[steps]) > 1))
+    weights = 1 + (data.events.customer[steps] >= 0)
+    return int(np.count_nonzero(np.bincount(data.events.session[steps], weights) > 1))
 
 
 def _select(

@@ -20,7 +20,7 @@ def unbuilt(store: Store) -> list[str]:
 
 
 def build_first(store: Store) -> None:
-    """Builds what the shop cannot open without. `auto` starts with its fixed blend."""
+    """Builds what the shop cannot open without. `auto` starts with its prior blend."""
     if set(FIRST) & set(unbuilt(store)):
         rebuild(store, list(FIRST), _build_unlearned)
 
