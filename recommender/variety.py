@@ -61,7 +61,11 @@ def _families(catalogue: Catalogue) -> Ints:
     """
     bands = np.round(np.log(np.fmax(catalogue.price, 0.01)) / PRICE_BAND).tolist()
     pairs = {
-        name: list(pairwise(word for word in words_in(name) if not word.isdigit()))
+        name: list(
+            pairwise(
+                word for word in words_in(name, catalogue.words.language) if not word.isdigit()
+            )
+        )
         for name in set(catalogue.names)
     }
     priced = list(zip(catalogue.names, bands, strict=True))

@@ -20,6 +20,7 @@ NEW_PASSWORDS = RateLimitItemPerMinute(20, 10, namespace="new passwords")
 SIGN_INS = RateLimitItemPerMinute(30, namespace="sign-ins")
 FAILED_SIGN_INS = RateLimitItemPerMinute(20, 15, namespace="failed sign-ins")
 FEEDBACK = RateLimitItemPerMinute(300, namespace="feedback")
+FAILED_SEARCHES = RateLimitItemPerMinute(30, namespace="failed searches")  # more are not counted
 LIMITS = {  # on POSTs, by the view's name
     "shop:sign-up": NEW_PASSWORDS,
     "password_reset": NEW_PASSWORDS,

@@ -69,6 +69,7 @@ INSTALLED_APPS = [
     "storefront.importing",
     "storefront.serving",
     "storefront.campaigns",
+    "storefront.search",
     "storefront.shop",
     "storefront.console",
     "storefront.api",

@@ -26,6 +26,7 @@ SECTIONS = {
     "What shoppers see": [
         Link("Placements", "console:placements"),
         Link("Rules", "console:rules"),
+        Link("Search", "console:search"),
     ],
     "Campaigns": [
         Link("Promotion lists", "console:promotions"),

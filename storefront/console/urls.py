@@ -1,12 +1,21 @@
 from django.urls import include, path
 
-from storefront.console import accuracy, connect, data, lab, merchandising, operations, queries
+from storefront.console import (
+    accuracy,
+    connect,
+    data,
+    lab,
+    merchandising,
+    operations,
+    queries,
+    search,
+)
 from storefront.console.home import home
 from storefront.console.overview.views import overview
 from storefront.console.pickers import pick
 
 app_name = "console"
-AREAS = queries, lab, merchandising, accuracy, data, connect, operations
+AREAS = queries, lab, merchandising, accuracy, data, connect, operations, search
 urlpatterns = [
     path("", home, name="home"),
     *data.site_urlpatterns,

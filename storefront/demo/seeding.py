@@ -15,6 +15,7 @@ from storefront.demo.simulation.people import population
 from storefront.demo.simulation.year import Year
 from storefront.demo.traffic import Traffic
 from storefront.importing.loading import load_files
+from storefront.search.models import Synonyms
 from storefront.serving.models import Placement
 from storefront.serving.pipeline.placements import KINDS
 
@@ -46,5 +47,7 @@ def seed(slug: str, customers: int = CUSTOMERS, until: datetime | None = None) -
 
 def _stock(store: Store, script: Script) -> None:
     load_files(store.slug, [fixture(store.slug, "products.csv")])
+    for terms in fixture(store.slug, "synonyms.txt").read_text("utf-8").splitlines():
+        Synonyms.objects.create(store=store, terms=terms)
     for name, engine in script.placements.items():
         Placement.objects.create(store=store, name=name, title=KINDS[name].title, engine=engine)

@@ -11,9 +11,10 @@ from django.http import QueryDict
 from django.utils.safestring import SafeString
 
 from recommender.arrays import Ints
+from storefront.search.models import LONGEST_QUERY
 from storefront.shop.context import ShopContext
 from storefront.shop.fragments import fragment
-from storefront.shop.search import LONGEST_QUERY
+from storefront.shop.newest import newest_ranks
 from storefront.shop.stars import average_stars
 
 PER_PAGE = 24
@@ -81,7 +82,7 @@ class ListingForm(PageForm):
             case "rating":
                 return -shop.stats.standing[products]
             case "newest":
-                return -products
+                return newest_ranks(shop.state)[products]
             case "name":
                 return shop.name_ranks[products]
         return np.arange(len(products)) if self.searching else -shop.stats.popularity[products]

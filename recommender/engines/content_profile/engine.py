@@ -146,12 +146,12 @@ class ContentProfile(Engine):
             effects = weights * _cells(self.likeness.vectors, ints([product]), held)[0]
             paths, size = self.data.catalogue.lattice.paths, len(words.vocabulary)
             names = np.array(
-                [words.vocabulary[at] if at < size else paths[at - size] for at in held]
+                [words.spellings[at] if at < size else paths[at - size] for at in held]
             )
             return _words("The words and categories that the two share", names, effects)
         if not (profile := self._profile(query)):
             return None
-        names = words.vocabulary[profile.words]
+        names = words.spellings[profile.words]
         case = _cells(self.vectors, ints([product]), profile.words)[0]
         if isinstance(profile.learner, Trees):
             root = profile.learner.outline(0, [f"about “{name}”" for name in names], case)

@@ -111,4 +111,4 @@ class ContentPeers(PeerEngine):
 
     def _named(self, weights: Floats) -> list[str]:
         best = top(weights, min(WORDS_SHOWN, int((weights > 0).sum())))
-        return list(map(str, self.data.catalogue.words.vocabulary[self.words[best]]))
+        return list(map(str, self.data.catalogue.words.spellings[self.words[best]]))

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
@@ -7,6 +8,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest
 
+from recommender.data.tokens import ENGLISH, LANGUAGES
 from storefront.catalogue.admin.base import StoreRowAdmin, StoreRowForm
 from storefront.catalogue.models import OFFERED, Alias, Category, Product, Store
 from storefront.config.large_admin import Deletion, LargeAdmin, Rows, names_of
@@ -20,10 +22,16 @@ class StoreAdmin(LargeAdmin):
     search_fields = ["name", "slug"]
     ordering = ["slug"]
 
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
+        if db_field.name != "language":
+            return super().formfield_for_dbfield(db_field, request, **options)
+        choices = [(name, name.title()) for name in LANGUAGES]
+        return forms.ChoiceField(choices=choices, initial=ENGLISH, help_text=db_field.help_text)
+
     def save_model(self, request: HttpRequest, obj: Store, form: Any, change: bool) -> None:
         obj.save()
-        if change and {"rating_min", "rating_max"} & set(form.changed_data):
-            enqueue("rebuild", obj.slug)  # snapshots hold ratings on the old scale
+        if change and {"rating_min", "rating_max", "language"} & set(form.changed_data):
+            enqueue("rebuild", obj.slug)  # snapshots hold the old scale and the old stems
 
     def delete_model(self, request: HttpRequest, obj: Store) -> None:
         self.delete_queryset(request, Store.objects.filter(pk=obj.pk))

@@ -32,10 +32,14 @@ class StoreState:
     parts: dict[Part[Any], Cell] = field(default_factory=dict)
 
     @property
-    def words(self) -> Words:
+    def text(self) -> TextIndex:
         """The word index. In a web process it may lag, so its size may not be the catalogue's."""
         text = self.runtime.text
-        return (text if text and Runtime.lagging else self.runtime.update_text(self)).words
+        return text if text and Runtime.lagging else self.runtime.update_text(self)
+
+    @property
+    def words(self) -> Words:
+        return self.text.words
 
     def changed(self, **members: Any) -> "StoreState":
         """A copy with other members, and without the parts that depend on those."""
@@ -91,8 +95,8 @@ class Runtime:
                     if snapshot
                     else NO_TEXT
                 )
-            if not text.is_current(state.catalogue, state.availability.revision):
-                text = text.updated(self.store_pk, state.catalogue, state.availability.revision)
+            if not text.is_current(state.store, state.catalogue, state.availability.revision):
+                text = text.updated(state.store, state.catalogue, state.availability.revision)
             self.text = text
             return text
 

@@ -37,7 +37,7 @@ def read_store(store: Store) -> tuple[Dataset, Keys]:
     demographics = Demographics.of([row[2] if isinstance(row[2], dict) else {} for row in rows])
     store = Store.objects.get(pk=store.pk)  # for its revisions
     index, stock = read_catalogue(store)
-    text = NO_TEXT.updated(store.pk, index, stock.revision)
+    text = NO_TEXT.updated(store, index, stock.revision)
     catalogue = Catalogue(
         stock.price, stock.offered, index.lattice, text.words, index.ids, index.names
     )

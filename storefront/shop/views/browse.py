@@ -7,12 +7,17 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 from recommender.arrays import NO_INTS, Ints
+from storefront.accounts.throttling import FAILED_SEARCHES, client_of, limiter
 from storefront.campaigns import layouts
+from storefront.customers.locks import unsynced
+from storefront.customers.recording import best_effort
+from storefront.search.failures import count_failure
+from storefront.search.models import LONGEST_QUERY
 from storefront.serving.pipeline.placements import PlacementCall
 from storefront.shop.decorators import SeeOther, shop_view
 from storefront.shop.listing import ListingForm, PageForm, pager, paginate
 from storefront.shop.page import Page
-from storefront.shop.search import LONGEST_QUERY, search
+from storefront.shop.search import search
 from storefront.shop.visit import Visit
 
 MAX_CHIPS = 24
@@ -67,6 +72,7 @@ def results(visit: Visit) -> HttpResponse:
     found = search(visit.shop, text) if text else None
     listing = _listing(page, form, found.products if found else NO_INTS)
     if found and not len(found.products):
+        _note_failure(visit, text)
         keywords = text if len(visit.state.words.known(text)) else ""
         after = page.placement(PlacementCall("no-results", keywords=keywords))
         listing |= {"nothing": True, "after": after}
@@ -113,6 +119,15 @@ def directory(visit: Visit) -> HttpResponse:
     shown = paginate(listed, form.cleaned_data["page"], CATEGORIES_PER_PAGE)
     links = pager(shown, visit.request.GET)
     return Page(visit).render("categories.html", form=form, categories=shown, pager=links)
+
+
+def _note_failure(visit: Visit, text: str) -> None:
+    """Counts a shopper's own search. A page that is only redrawn after a rating is not one."""
+    request = visit.request
+    searched = not visit.is_crawler and "HX-Request" not in request.headers
+    if searched and limiter.hit(FAILED_SEARCHES, client_of(request)):
+        with best_effort(), unsynced():
+            count_failure(visit.store, text)
 
 
 def _listing(page: Page, form: ListingForm, products: Ints) -> dict[str, Any]:

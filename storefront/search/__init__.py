@@ -1,0 +1,1 @@
+"""Product search: matching a text, staff's synonyms, and the searches that found nothing."""
