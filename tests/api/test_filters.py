@@ -143,6 +143,11 @@ def test_a_placements_filters_relate_to_the_pages_product(api, store):
     assert api.ids(placement="cheap", product="crime-4") == []
 
 
+def test_a_rule_about_the_pages_product_leaves_other_pages_alone(api, store):
+    Rule.objects.create(store=store, name="Own", action="block", filters="brand!=@product")
+    assert api.ids(product="jazz-1") == ["rock-2"] and len(api.ids()) == 10
+
+
 def test_a_saved_filter_outlives_its_field(api, store):
     Placement.objects.create(
         store=store, name="api", title="API", filters="gone!=1\ncategory!=Gone"

@@ -205,6 +205,7 @@ def test_a_page_has_no_product_twice_and_takes_two_statements(
         served = strips(page, "similar", "for-you", "api", **body)
     found = [item["product_id"] for strip in served for item in strip["items"]]
     assert all(strip["items"] for strip in served)
+    assert strips(page, "api", "similar", **body)[1]["items"] == served[0]["items"]
     assert len(found) == len(set(found) - {"jazz-1", "jazz-2", "jazz-3"})
 
 

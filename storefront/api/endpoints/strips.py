@@ -21,6 +21,7 @@ from storefront.serving.runtime.state import StoreState
 
 router = Router(tags=["Recommendations"])
 MAX_STRIPS = 12
+GENERAL = "for-you", "no-results", "api"
 
 
 class WantedStrip(Sent):
@@ -65,17 +66,24 @@ def page_strips(request: Call, page: Page) -> HttpResponse:
     shopper = load_shopper(request, page, names, basket=basket, page=find([page.product]))
     server = PageServer(shopper, log=log_when_seen)
     server.show([*find([page.product, *page.shown]), *shopper.basket.tolist()])
-    served = [server.serve(call) for call in calls]
-    cards(state, server.shown)  # one statement for the whole page
+    # A general strip has plenty to offer, so it leaves the first pick to the narrow ones.
+    turns = sorted(range(len(calls)), key=lambda at: _is_general(state, calls[at]))
+    served = {at: server.serve(calls[at]) for at in turns}
+    cards(state, [item.product for strip in server.strips for item in strip.items])  # all at once
     strips = [
         {
             "title": strip.placement.title if strip else "",
             "token": strip.id if strip else "",
             "items": items_of(state, strip),
         }
-        for strip in served
+        for _, strip in sorted(served.items())
     ]
     return json_response({"strips": strips})
+
+
+def _is_general(state: StoreState, call: PlacementCall) -> bool:
+    placement = placement_named(state, call.name)
+    return placement.kind in GENERAL and not (placement.filters or call.filters)
 
 
 def _call(state: StoreState, wanted: WantedStrip, page_product: str) -> PlacementCall:

@@ -18,7 +18,7 @@ class SiteForm(forms.ModelForm[ApiKey]):
         label="Your site's address",
         max_length=2_000,
         widget=forms.TextInput({"placeholder": "https://shop.example.com", "inputmode": "url"}),
-        help_text="As it stands in the browser, with or without www. Part several by spaces.",
+        help_text="As it stands in the browser, with or without www. Put a space between several.",
     )
 
     class Meta:

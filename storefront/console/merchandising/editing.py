@@ -23,7 +23,6 @@ from storefront.serving.models.rules import Segment
 from storefront.serving.pipeline.placements import KINDS, placements
 from storefront.serving.runtime.state import StoreState
 
-PLACEMENT_TITLES = {name: kind.title for name, kind in KINDS.items()} | {"advert": "Adverts"}
 PICKERS = {
     Product: (pickers.ProductField, pickers.ProductsField),
     Category: (pickers.CategoryField, pickers.CategoriesField),

@@ -48,9 +48,9 @@ def recommend(shopper: ShopperContext, request: ListRequest) -> Recommendations:
         selection.take(stored.score(None), stored.engine, where[-1])
     from_store = bool(stored) and not selection.room
     _fill(selection, query, where)
-    if request.filtered is not None and request.only and request.fill:
-        # Too few related products may pass a filter. The others follow, under their own reasons.
-        selection.request = replace(request, only=None)
+    if request.filtered is not None and request.fill and (request.only or request.per_family):
+        # Too few related or varied products may pass a filter. The others follow.
+        selection.request = replace(request, only=None, per_family=0)
         _fill(selection, query, where)
     picks = _projected(shopper, selection.finished()) if request.project else selection.finished()
     state = shopper.state

@@ -10,7 +10,7 @@ from recommender.arrays import Ints, Mask, distinct, ints
 from recommender.scores import ReasonType
 from storefront.catalogue.models import Category, Product
 from storefront.serving.models.rules import Rule, today
-from storefront.serving.pipeline.filters import Filter, passing, saved_filters
+from storefront.serving.pipeline.filters import PAGE, Filter, passing, saved_filters
 from storefront.serving.pipeline.request import ListRequest
 from storefront.serving.pipeline.segments import in_category, segments
 from storefront.serving.pipeline.shopper import ShopperContext
@@ -112,6 +112,8 @@ def _conditions(state: StoreState, rule: Rule) -> Iterator[Condition]:
         yield lambda _, request: not (request.in_order or request.only or request.keywords)
     elif rule.action == Rule.Action.RESTRICT:
         yield lambda _, request: request.in_order != ReasonType.SEEN
+    if any(PAGE in each.values for each in saved_filters(rule.filters)):
+        yield lambda _, request: bool(request.page_products)
     if rule.starts_on or rule.ends_on:
         yield lambda _, __: rule.runs_on(today(store))
     if rule.page_category_id:
