@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from storefront.importing.counts import Counts
 from storefront.importing.spreadsheets import Output, write_csv
-from storefront.importing.tally import Tally
 
 THINGS = "products", "categories", "customers", "orders", "events", "returns"
 OUTCOMES = "created", "updated", "unchanged", "removed"
@@ -15,7 +15,7 @@ ROWS_NAMED = 5
 
 
 @dataclass
-class Report(Tally):
+class Report(Counts):
     file: str
     format: str
     header: list[str]

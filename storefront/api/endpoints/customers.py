@@ -14,7 +14,7 @@ from storefront.api.records import CustomerChanges, Deleted, NativeCustomer, Wri
 from storefront.catalogue.models import Store
 from storefront.customers import privacy
 from storefront.customers.models import Customer
-from storefront.importing.tally import Tally
+from storefront.importing.counts import Counts
 from storefront.importing.writers.people import write_customers
 
 router = Router(tags=["Customers"])
@@ -86,6 +86,6 @@ def _write(store: Store, records: dict[str, dict[str, Any]]) -> WrittenCustomers
     names = {id_: {id_, record.get("email", "")} for id_, record in records.items()}
     gone = privacy.erased_among(store, set().union(*names.values()))
     kept = {id_: record for id_, record in records.items() if gone.isdisjoint(names[id_])}
-    write_customers(store, kept, tally := Tally())
+    write_customers(store, kept, tally := Counts())
     erased = [id_ for id_ in records if id_ not in kept]
     return WrittenCustomers(erased=erased, **tally.counts["customers"])

@@ -11,7 +11,7 @@ from storefront.api.errors import not_found
 from storefront.api.fields import MAX_RECORDS, Id
 from storefront.api.records import Deleted, NativeProduct, ProductChanges, Written, by_id
 from storefront.catalogue.models import Product, Store
-from storefront.importing.tally import Tally
+from storefront.importing.counts import Counts
 from storefront.importing.writers.catalogue import write_products
 
 router = Router(tags=["Products"])
@@ -78,5 +78,5 @@ def delete_products(
 
 @transaction.atomic
 def _write(store: Store, records: dict[str, dict[str, Any]]) -> Written:
-    write_products(store, records, tally := Tally())
+    write_products(store, records, tally := Counts())
     return Written(**tally.counts["products"])

@@ -15,8 +15,8 @@ from storefront.catalogue.models import (
     parent_links,
 )
 from storefront.customers.bulk import load_rows
+from storefront.importing.counts import Counts
 from storefront.importing.paths import lineage
-from storefront.importing.tally import Tally
 from storefront.importing.writers.records import Record, in_chunks, keys_by_id, upsert
 
 BLANK: Record = {"name": "", "description": "", "price": None, "cost": None, "stock": None}
@@ -26,7 +26,7 @@ BLANK |= PRESENT
 Listing = Product.categories.through
 
 
-def write_products(store: Store, products: Mapping[str, Record], tally: Tally) -> None:
+def write_products(store: Store, products: Mapping[str, Record], tally: Counts) -> None:
     paths = (path for product in products.values() for path in product.get("categories", ()))
     categories = write_categories(store, paths, tally)
     for ids in in_chunks(list(products)):
@@ -44,7 +44,7 @@ def write_products(store: Store, products: Mapping[str, Record], tally: Tally) -
         tally.count("products", created=len(created), updated=updated, unchanged=unchanged)
 
 
-def write_categories(store: Store, paths: Iterable[str], tally: Tally) -> dict[str, int]:
+def write_categories(store: Store, paths: Iterable[str], tally: Counts) -> dict[str, int]:
     """Creates what is missing, parents first, and returns every category's key by path."""
     stored = Category.objects.filter(store=store).order_by().values_list("path", "pk")
     pks = dict(stored.all())
@@ -65,7 +65,7 @@ def write_categories(store: Store, paths: Iterable[str], tally: Tally) -> dict[s
     return pks
 
 
-def write_further_parents(store: Store, links: list[tuple[str, str]], tally: Tally) -> None:
+def write_further_parents(store: Store, links: list[tuple[str, str]], tally: Counts) -> None:
     import networkx
 
     pks = write_categories(store, (path for link in links for path in link), tally)

@@ -7,14 +7,14 @@ from django.db.models import Q
 
 from storefront.catalogue.models import Store, new_revision
 from storefront.customers.models import Customer
-from storefront.importing.tally import Tally
+from storefront.importing.counts import Counts
 from storefront.importing.writers.records import Record, in_chunks, keys_by_id, upsert
 
 BLANK: Record = {"name": "", "email": "", "mail_consent": False, "personalised": True}
 BLANK |= {"demographics": {}}
 
 
-def write_customers(store: Store, customers: Mapping[str, Record], tally: Tally) -> None:
+def write_customers(store: Store, customers: Mapping[str, Record], tally: Counts) -> None:
     everyone = Customer.objects.filter(store=store)
     unsubscribed = everyone.filter(unsubscribed_at__isnull=False).exclude(email="")
     silenced = {email.casefold() for email in unsubscribed.values_list("email", flat=True)}

@@ -3,7 +3,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(kw_only=True)
-class Tally:
+class Counts:
     """How many of each thing were created, updated, left unchanged or removed."""
 
     counts: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
