@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
 
 from recommender.registry import ENGINES
-from storefront.catalogue.ids import LONGEST_ID, clean_id
+from storefront.catalogue.ids import LONGEST_ID, clean_id, literal_id
 from storefront.serving.pipeline.request import MAX_RESULTS
 
 MAX_EVENTS = 10_000
@@ -27,6 +27,12 @@ def _id(value: object) -> str:
         raise ValueError(error.messages[0]) from None
 
 
+def _product_id(value: object) -> str:
+    """Text keeps a closing `.0`, since a catalogue may have `12.0` beside `12`."""
+    id_ = _id(value)
+    return literal_id(value) if isinstance(value, str) else id_
+
+
 def _id_or_blank(value: object) -> str:
     return "" if value is None or value == "" else _id(value)
 
@@ -37,6 +43,9 @@ def text(longest: int) -> Any:
 
 ID_SCHEMA = {"type": "string", "maxLength": LONGEST_ID}
 Id = Annotated[str, PlainValidator(_id), WithJsonSchema(ID_SCHEMA | {"minLength": 1})]
+ProductId = Annotated[
+    str, PlainValidator(_product_id), WithJsonSchema(ID_SCHEMA | {"minLength": 1})
+]
 IdOrBlank = Annotated[str, PlainValidator(_id_or_blank), WithJsonSchema(ID_SCHEMA)]
 Engine = Annotated[str, Field(json_schema_extra={"enum": list(ENGINES)})]
 Top = Annotated[int, Field(ge=1, le=MAX_RESULTS)]
@@ -46,6 +55,11 @@ Money = Annotated[
     AfterValidator(lambda amount: abs(round(amount, 3))),
     WithJsonSchema({"type": "number", "minimum": 0, "maximum": 10**10}),
 ]
+
+
+def example(**fields: object) -> ConfigDict:
+    """What the documentation page fills in for a body. Its ids are those of no real store."""
+    return ConfigDict(json_schema_extra={"examples": [fields]})  # type: ignore[list-item]
 
 
 class Sent(BaseModel):

@@ -9,25 +9,34 @@ from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import timezone
 from pydantic import Field, field_validator, model_validator
 
 from storefront.api.errors import Fault, RefusedError, refused
-from storefront.api.fields import LARGEST_INTEGER, Id, Money, Sent
-from storefront.catalogue.models import Alias, Product, Store
+from storefront.api.fields import LARGEST_INTEGER, Id, Money, ProductId, Sent, example
+from storefront.catalogue.ids import NO_CUSTOMER, order_key, order_spellings, without_point_zero
+from storefront.catalogue.models import Store
 from storefront.customers.bulk import look_up
-from storefront.customers.models import Customer, Event
-from storefront.customers.privacy import erased_among
+from storefront.customers.models import Event
 from storefront.customers.recording import NewEvent, check, record
+from storefront.importing.records import FROM_EVENT, ProductRecord
+from storefront.importing.writers import Writer, write_products
+from storefront.importing.writers.finding import Finder
+from storefront.importing.writers.people import find_customers, write_buyers
+from storefront.importing.writers.refunds import is_refunded, refunds_of
 from storefront.serving.runtime.state import StoreState
 
 KINDS = {kind.label: kind.value for kind in Event.Kind}
+PURCHASE = KINDS["purchase"]
 EARLIEST_YEAR = 1900
 
 
 class NativeEvent(Sent):
     """A row of the native events file. A null or blank field counts as left out."""
 
-    product_id: Id = Field(description="A product's id, or a variant's SKU.")
+    model_config = example(product_id="example-mug", event="view", visit_id="example-visit")
+
+    product_id: ProductId = Field(description="A product's id, or a variant's SKU.")
     event: Literal["view", "basket", "purchase", "rating", "dislike"]
     customer_id: Id = Field("", description="Left out for a guest.")
     visit_id: Id = ""
@@ -47,6 +56,11 @@ class NativeEvent(Sent):
             return sent
         return {name: value for name, value in sent.items() if value is not None and value != ""}
 
+    @field_validator("customer_id")
+    @classmethod
+    def nobody_is_a_guest(cls, id_: str) -> str:
+        return "" if id_.lower() in NO_CUSTOMER else id_
+
     @field_validator("timestamp")
     @classmethod
     def plausible(cls, timestamp: datetime) -> datetime:
@@ -61,12 +75,11 @@ def take_in(state: StoreState, sent: Sequence[NativeEvent]) -> int:
     events = _checked(store, sent)
     # Read before taking the write lock. The unique index stops an event that a retry stores first.
     named = {each.customer_id for each in sent} - {""}
-    customers = _known_customers(store, named)
+    customers = find_customers(store, named, by_email=True)
     stored = _stored_event_ids(store, {each.event_id for each in sent} - {""})
     # With nothing to create or compare, `record` holds the lock for its own statements alone.
     only_events = len(customers) == len(named) and all(
-        each.product_id in state.catalogue.by_id and (each.event_id or not each.order_id)
-        for each in sent
+        each.product_id in state.catalogue.by_id and not each.order_id for each in sent
     )
     with nullcontext() if only_events else transaction.atomic():
         customers |= customer_pks(store, named - customers.keys())
@@ -87,17 +100,7 @@ def take_in(state: StoreState, sent: Sequence[NativeEvent]) -> int:
 
 def customer_pks(store: Store, ids: Collection[str]) -> dict[str, int]:
     """Creates the unknown customers, and leaves out the erased."""
-    found = _known_customers(store, ids)
-    if unknown := set(ids) - found.keys():
-        unknown -= erased_among(store, unknown)
-        newcomers = [Customer(store=store, external_id=id_) for id_ in sorted(unknown)]
-        Customer.objects.bulk_create(newcomers, ignore_conflicts=True)
-        found |= _known_customers(store, unknown)
-    return found
-
-
-def _known_customers(store: Store, ids: Collection[str]) -> dict[str, int]:
-    return dict(look_up(Customer, store.pk, ["external_id", "id"], ids))
+    return write_buyers(Writer(store), [{"customer_id": id_} for id_ in sorted(ids)]) if ids else {}
 
 
 def _checked(store: Store, sent: Sequence[NativeEvent]) -> list[NewEvent]:
@@ -134,34 +137,47 @@ def _product_pks(state: StoreState, ids_by_index: dict[int, str]) -> dict[str, i
     store, catalogue, ids = state.store, state.catalogue, dict.fromkeys(ids_by_index.values())
     by_id = catalogue.by_id
     found = {id_: catalogue.listings[by_id[id_]].pk for id_ in ids if id_ in by_id}
-    if unknown := [id_ for id_ in ids if id_ not in found]:
-        if shared := Alias.objects.filter(store=store, code__in=unknown).first():
-            index = next(at for at, id_ in ids_by_index.items() if id_ == shared.code)
-            message = f"Several products have the SKU {shared.code!r}. Send the product's id."
+    unknown = {id_: without_point_zero(id_) for id_ in ids if id_ not in found}
+    finder, new = Finder(store, unknown.values()), dict[str, ProductRecord]()
+    for id_, code in unknown.items():
+        if len(fitting := finder.by_code(code)) > 1:
+            index = next(at for at, each in ids_by_index.items() if each == id_)
+            message = f"Several products have the SKU {code!r}. Send the product's id."
             raise RefusedError(Fault(field="product_id", index=index, message=message))
-        newcomers = [
-            Product(store=store, external_id=id_, name=id_, described=False) for id_ in unknown
-        ]
-        Product.objects.bulk_create(newcomers, ignore_conflicts=True)
-        created = Product.objects.filter(store=store, external_id__in=unknown)
-        found.update(created.values_list("external_id", "pk"))
-    return found
+        if fitting:
+            found[id_] = min(fitting).pk
+        else:
+            new[id_] = {"product_id": code, "described": False, "source": FROM_EVENT}
+    created = zip(new, write_products(Writer(store), list(new.values())), strict=True)
+    return found | {id_: pk for id_, pk in created if pk}
 
 
 def _without_stored_lines(store: Store, events: list[NewEvent]) -> list[NewEvent]:
-    """An order line without an event id is known by its order, product and occurrence."""
-    orders = {event.order_id for event in events if event.order_id and not event.event_id}
+    """An order's line is known by its order, product and occurrence, unless both have event ids.
+
+    A line of a refunded order is left out.
+    """
+    orders = {event.order_id for event in events if event.order_id}
     if not orders:
         return events
     # Under PostgreSQL, a retry that overtakes the first attempt waits here.
     store.lock()
-    lines = Event.objects.filter(store=store, order_id__gt="", order_id__in=orders)
-    stored = Counter(lines.values_list("order_id", "product", "kind"))
-    new = []
+    lines = Event.objects.filter(store=store, order_id__gt="", order_id__in=order_spellings(orders))
+    stored, spellings = Counter[tuple[object, ...]](), {}
+    for order_id, product, kind, event_id in lines.values_list(
+        "order_id", "product", "kind", "event_id"
+    ):
+        stored[order_key(order_id), product, kind, bool(event_id)] += 1
+        spellings[order_key(order_id)] = order_id
+    refunds, now, new = refunds_of(store, orders), timezone.now(), []
     for event in events:
-        line = event.order_id, event.product_id, event.kind
-        if stored[line] and not event.event_id:
-            stored[line] -= 1
-        else:
+        key = order_key(event.order_id)
+        event.order_id = spellings.setdefault(key, event.order_id)
+        copies = [
+            (key, event.product_id, event.kind, named) for named in (False, not event.event_id)
+        ]
+        if copy := next((each for each in copies if stored[each]), None):
+            stored[copy] -= 1
+        elif event.kind != PURCHASE or not is_refunded(refunds[key], event.timestamp, now):
             new.append(event)
     return new

@@ -15,6 +15,7 @@ from storefront.api.endpoints import (
     products,
     rebuilds,
     recommendations,
+    refunds,
     strips,
 )
 from storefront.api.errors import Refusal, answer_error
@@ -66,6 +67,16 @@ api = StoreApi(
     renderer=JsonRenderer(),
 )
 activity.router.add_decorator(browsing.limit_public_keys)
-AREAS = recommendations, strips, browsing, activity, products, customers, audiences, rebuilds
+AREAS = (
+    recommendations,
+    strips,
+    browsing,
+    activity,
+    refunds,
+    products,
+    customers,
+    audiences,
+    rebuilds,
+)
 for endpoints in AREAS:
     api.add_router("/stores/{slug:store}", endpoints.router)

@@ -46,6 +46,30 @@ def load_rows(model: Model, columns: Sequence[str], rows: Rows, may_exist: bool 
             to.write_row(row)
 
 
+def reserve_keys(model: Model, count: int) -> Sequence[int]:
+    """Primary keys that no other row will get. Call it in the transaction that inserts them."""
+    table = model._meta.db_table
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute("SELECT pg_get_serial_sequence(%s, 'id')", [table])
+            sql = "SELECT nextval(%s::regclass) FROM generate_series(1, %s)"
+            cursor.execute(sql, [cursor.fetchone()[0], count])
+            return [pk for (pk,) in cursor.fetchall()]
+        cursor.execute("SELECT seq FROM sqlite_sequence WHERE name = %s", [table])
+        (last,) = cursor.fetchone() or (0,)
+        cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+        cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, last + count])
+        return range(last + 1, last + 1 + count)
+
+
+def delete_rows(model: Model, pks: Collection[int]) -> None:
+    """Deletes these rows alone: nothing is archived, and no row that depends on them goes."""
+    if pks:
+        sql = f"DELETE FROM {model._meta.db_table} WHERE id IN ({_slots(pks)})"
+        with connection.cursor() as cursor:
+            cursor.execute(sql, list(pks))
+
+
 def update_rows(model: Model, columns: Sequence[str], rows: Rows) -> None:
     """Each row holds database-ready values for the columns, and then its primary key."""
     quote = connection.ops.quote_name

@@ -1,4 +1,4 @@
-"""What a writer waits for: the disk, and other loads."""
+"""What a writer waits for: the disk, other loads, and nothing in a dry run."""
 
 import fcntl
 import zlib
@@ -40,6 +40,30 @@ def loading_alone(name: str) -> Iterator[None]:
         fcntl.flock(lock, fcntl.LOCK_EX)
         _execute(f"PRAGMA cache_size = -{LOAD_CACHE_KB}")  # keeps the indexes' pages at hand
         yield
+
+
+@contextmanager
+def discarding_writes() -> Iterator[None]:
+    """Nothing that is written within it lasts.
+
+    SQLite has one writer at a time, so it works on a temporary copy and keeps nobody waiting.
+    """
+    database = transaction.get_connection()
+    if database.vendor != "sqlite" or database.in_atomic_block:
+        with transaction.atomic():
+            yield
+            transaction.set_rollback(True)
+        return
+    database.ensure_connection()
+    real = database.connection
+    copy = database.get_new_connection(database.get_connection_params() | {"database": ""})
+    try:
+        real.backup(copy)
+        copy.isolation_level, database.connection = None, copy
+        yield
+    finally:
+        database.connection = real
+        copy.close()
 
 
 def _execute(sql: str) -> None:

@@ -5,8 +5,9 @@ from typing import Any
 
 import polars as pl
 
+from storefront.importing.options import Source
+from storefront.importing.records import CustomerRecord, ProductRecord
 from storefront.importing.report import Report
-from storefront.importing.writers.records import Record
 
 EVENT_COLUMNS: dict[str, Any] = {
     "row": pl.UInt32,
@@ -26,20 +27,30 @@ EVENT_COLUMNS: dict[str, Any] = {
 @dataclass
 class Batch:
     report: Report
-    products: dict[str, Record] = field(default_factory=dict)
+    products: list[ProductRecord] = field(default_factory=list)
+    update_rows: dict[int, list[int]] = field(default_factory=dict)  # by place, of mere updates
+    unread_products: set[str] = field(default_factory=set)  # a row of theirs was unreadable
+    lists_catalogue: bool = False  # it may be the whole of one
+    lists_variants: bool = False  # if it is, it has each product's variants
+    platform: str = ""
     empty_categories: list[str] = field(default_factory=list)
     further_parents: list[tuple[str, str]] = field(default_factory=list)  # (child, parent) paths
-    customers: dict[str, Record] = field(default_factory=dict)
+    customers: dict[str, CustomerRecord] = field(default_factory=dict)
     customer_rows: dict[str, int] = field(default_factory=dict)
     events: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=EVENT_COLUMNS))
     # What the events tell of those they name. It never overrules what the store knows.
-    product_sketches: dict[str, Record] = field(default_factory=dict)
-    customer_sketches: dict[str, Record] = field(default_factory=dict)
+    product_sketches: dict[str, ProductRecord] = field(default_factory=dict)
+    customer_sketches: dict[str, CustomerRecord] = field(default_factory=dict)
     void_lines: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=EVENT_COLUMNS))
-    refunds: dict[str, int | None] = field(default_factory=dict)  # final ones: each order's time
+    refunds: dict[str, int | None] = field(default_factory=dict)  # each order's time
+    final_refunds: bool = False  # the platform never revives such an order
     incomplete_orders: set[str] = field(default_factory=set)  # a line of theirs was unreadable
-    from_till: bool = False  # codes come in any letter case, and quantities are before returns
+    from_till: bool = False  # codes come in any letter case, and returns are lines
+    by_sku: bool = False  # the events' `product_id` is a SKU
+    before_returns: bool = False  # quantities are as ordered
     currency: str = ""
+    last_time: int = 0  # of its latest row: the file is no older
+    source: Source | None = None  # with the mapping that it was read by
 
 
 def as_events(frame: pl.DataFrame, *kept: str) -> pl.DataFrame:

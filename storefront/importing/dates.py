@@ -28,8 +28,15 @@ def parse_time(text: str, first: str, zone: tzinfo) -> int:
         raise Unreadable("is not a date") from error
     if moment.year < 1900:
         raise Unreadable("is not a date")
-    aware = moment if moment.tzinfo else moment.replace(tzinfo=zone)
-    return (aware - UNIX_EPOCH) // timedelta(microseconds=1)
+    return microseconds(moment if moment.tzinfo else moment.replace(tzinfo=zone))
+
+
+def microseconds(moment: datetime) -> int:
+    return (moment - UNIX_EPOCH) // timedelta(microseconds=1)
+
+
+def moment_at(count: int | None) -> datetime | None:
+    return None if count is None else UNIX_EPOCH + timedelta(microseconds=count)
 
 
 def shown_order(text: str) -> str | None:

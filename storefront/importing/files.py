@@ -17,6 +17,7 @@ from django.core.exceptions import ValidationError
 from python_calamine import CalamineError, CalamineWorkbook
 
 from storefront.importing import limits
+from storefront.importing.feed_xml import feed_rows, is_feed
 from storefront.importing.numbers import EITHER_WAY
 
 Rows = Iterator[list[str]]
@@ -48,14 +49,14 @@ class Grid:
     numbers: set[str] = field(default_factory=set)  # typed cells, such as 1.125: no guess is needed
 
 
-def read_grids(file: IO[bytes]) -> list[Grid]:
+def read_grids(file: IO[bytes], separator: str = "") -> list[Grid]:
     try:
         data = _bounded(file, "The file")
         if data.startswith(GZIP):
             data = _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)), "Unpacked, the file")
         if data.startswith(ZIP):
-            return _archive_grids(data)
-        return _sheets(data) if data.startswith(OLD_EXCEL) else _text_grids(data)
+            return _archive_grids(data, separator)
+        return _sheets(data) if data.startswith(OLD_EXCEL) else _text_grids(data, separator)
     except DAMAGED as error:
         raise ValidationError(f"The file is damaged or locked ({error}). Save it again.") from error
 
@@ -68,7 +69,7 @@ def _bounded(file: IO[bytes] | gzip.GzipFile, what: str) -> bytes:
     return data.getvalue()
 
 
-def _archive_grids(data: bytes) -> list[Grid]:
+def _archive_grids(data: bytes, separator: str) -> list[Grid]:
     archive = zipfile.ZipFile(io.BytesIO(data))
     limits.check_size(sum(part.file_size for part in archive.infolist()), "Unpacked, the file")
     names = [name for name in archive.namelist() if not re.search("/$|^__MACOSX", name)]
@@ -78,7 +79,7 @@ def _archive_grids(data: bytes) -> list[Grid]:
         return _sheets(data)
     if len(names) != 1:
         raise ValidationError(f"The archive holds {len(names)} files. Unpack it, and load those.")
-    return _text_grids(archive.read(names[0]))
+    return _text_grids(archive.read(names[0]), separator)
 
 
 def _check_extent(sheet_start: bytes) -> None:
@@ -109,7 +110,10 @@ def _sheets(data: bytes) -> list[Grid]:
     return [Grid(top, partial(rows, name), name, 1, numbers) for name, top in tops.items() if top]
 
 
-def _text_grids(data: bytes) -> list[Grid]:
+def _text_grids(data: bytes, separator: str) -> list[Grid]:
+    if is_feed(data):
+        rows = feed_rows(data)
+        return [Grid(rows[:1], partial(iter, rows), first_row=0)]
     # Without a sample to judge by, the first encoding that decodes the whole file wins. Neither
     # odd-looking text nor a charset in a description's HTML can then garble valid UTF-8.
     unjudged: dict[str, Any] = {"steps": 1, "chunk_size": 0, "preemptive_behaviour": False}
@@ -121,8 +125,8 @@ def _text_grids(data: bytes) -> list[Grid]:
     if top and re.match("[0-9]+::", top[0]):
         return [_headerless_grid(top, lines)]
     return [
-        Grid(_top_rows(top, separator), partial(_separated, lines, separator))
-        for separator in SEPARATORS
+        Grid(_top_rows(top, mark), partial(_separated, lines, mark))
+        for mark in separator or SEPARATORS
     ]
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -11,7 +11,7 @@ import polars as pl
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator, validate_email
 
-from storefront.catalogue.ids import LONGEST_ID, clean_id
+from storefront.catalogue.ids import LONGEST_ID, literal_id, without_point_zero
 from storefront.customers.models import Event
 from storefront.importing.cells import NO_VALUE, Unreadable, cell_text, column_key
 from storefront.importing.dates import parse_time, shown_order
@@ -40,6 +40,7 @@ class Doubt:
     option: str
     evidence: Callable[[str], str | None]
     question: str
+    usual: str = ""
 
     def answers(self, cells: Iterable[str]) -> set[str]:
         return set(filter(None, map(self.evidence, map(cell_text, cells))))
@@ -64,16 +65,21 @@ def text(longest: int) -> Kind:
     return Kind(parse)
 
 
-def time(zone: str) -> Kind:
-    local = ZoneInfo(zone)
-    return Kind(lambda cell, first: parse_time(cell, first, local), pl.Int64, NO_VALUE, DATE_ORDER)
+def time(zone: str, usual: str = "") -> Kind:
+    """`usual` is the order of day and month in which a platform writes its dates."""
+    local, doubt = ZoneInfo(zone), replace(DATE_ORDER, usual=usual)
+    return Kind(lambda cell, first: parse_time(cell, first, local), pl.Int64, NO_VALUE, doubt)
 
 
 def parse_id(cell: str) -> str:
+    return without_point_zero(parse_literal_id(cell))
+
+
+def parse_literal_id(cell: str) -> str:
     if ROUNDED_BY_SPREADSHEET.fullmatch(cell):
         raise Unreadable("was rounded by a spreadsheet: format the column as text")
     try:
-        return clean_id(WITH_DECIMAL_COMMA.sub(r"\1", cell))
+        return literal_id(WITH_DECIMAL_COMMA.sub(r"\1", cell))
     except ValidationError as error:
         raise Unreadable(
             f"cannot be '.' or '..', hold '|' or a control character, or pass {LONGEST_ID} letters"
@@ -104,7 +110,7 @@ def _units(cell: str, mark: str) -> int:
     return math.ceil(number) if number > 0 else math.floor(number)
 
 
-def _one_of(words: dict[str, Any], complaint: str) -> Callable[[str], Any]:
+def one_of(words: dict[str, Any], complaint: str) -> Callable[[str], Any]:
     def parse(cell: str) -> Any:
         if (word := column_key(cell.removesuffix(".0"))) not in words or cell[0] == "-":
             raise Unreadable(complaint)
@@ -145,7 +151,7 @@ NUMBER = Kind(parse_number, pl.Float64, NO_VALUE, DECIMAL_MARK)
 AMOUNT = Kind(_amount, pl.Float64, NO_VALUE, DECIMAL_MARK)
 MONEY = Kind(_money, pl.Float64, NO_VALUE, DECIMAL_MARK)
 UNITS = Kind(_units, pl.Int32, NO_VALUE, DECIMAL_MARK, whole=True)
-FLAG = Kind(_one_of(FLAGS, "is neither true nor false"), pl.Boolean, NO_VALUE)
-EVENT = Kind(_one_of(EVENT_KINDS, "is not view, basket, purchase, rating or dislike"), pl.Int8)
+FLAG = Kind(one_of(FLAGS, "is neither true nor false"), pl.Boolean, NO_VALUE)
+EVENT = Kind(one_of(EVENT_KINDS, "is not view, basket, purchase, rating or dislike"), pl.Int8)
 URL = Kind(lambda cell: parse_url(cell.replace(" ", "%20")), blanks=NO_VALUE, dispensable=True)
 EMAIL = Kind(_valid(validate_email, 254, "is not an address"), blanks=NO_VALUE, dispensable=True)

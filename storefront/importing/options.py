@@ -7,9 +7,9 @@ from typing import IO, Self
 from django.core.exceptions import ValidationError
 
 from storefront.importing import limits
-from storefront.importing.tables import about
+from storefront.importing.tables import Placing, about
 
-TABLE_SUFFIXES = {".csv", ".tsv", ".dat", ".gz", ".xlsx", ".xls", ".ods"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".xml", ".dat", ".gz", ".xlsx", ".xls", ".ods"}
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Options:
     name: str = ""
     currency: str = ""
     time_zone: str = ""
+    complete: bool | None = None  # whether a catalogue is whole
+    dry_run: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,9 @@ class Source:
     open: Callable[[], IO[bytes]]
     format: str = ""
     columns: Mapping[str, str] = field(default_factory=dict)  # field: header, or blank for none
+    as_mapped: bool = False  # load it even if it seems to be misread
+    placing: Placing = field(default_factory=Placing)
+    saved_at: float | None = None  # the file's time, in seconds
 
     @classmethod
     def at(cls, path: Path) -> list[Self]:
@@ -41,7 +46,7 @@ class Source:
             if not paths:
                 raise ValidationError("The folder holds no CSV files or workbooks.")
             limits.check_size(max(each.stat().st_size for each in paths))
-        return [cls(each.name, partial(_opened, each)) for each in paths]
+        return [cls(p.name, partial(_opened, p), saved_at=p.stat().st_mtime) for p in paths]
 
 
 def _opened(path: Path) -> IO[bytes]:

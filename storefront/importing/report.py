@@ -10,7 +10,8 @@ from storefront.importing.counts import Counts
 from storefront.importing.spreadsheets import Output, write_csv
 
 THINGS = "products", "categories", "customers", "orders", "events", "returns"
-OUTCOMES = "created", "updated", "unchanged", "removed"
+OUTCOMES = "created", "updated", "unchanged", "archived", "removed"
+ANOTHER_SHOP = "Is this another shop's file?"
 ROWS_NAMED = 5
 
 
@@ -63,8 +64,16 @@ class Report(Counts):
             | {"example": self.examples[reason], "fault": reason in self.faults}
             for reason, rows in self.skipped.items()
         ]
+        examples = [
+            {"thing": thing, "outcome": outcome, "names": names}
+            | {"more": self.counts[thing][outcome] > len(names)}
+            for thing in THINGS
+            for outcome in OUTCOMES
+            if outcome != "unchanged" and (names := self.named[thing, outcome])
+        ]
         facts = {"file": self.file, "format": self.format, "rows": len(self.cells)}
-        return facts | {"counts": counts, "skipped": skipped, "notes": self.notes}
+        remarks = {"skipped": skipped, "notes": self.notes, "warnings": self.warnings}
+        return facts | {"counts": counts, "examples": examples} | remarks
 
     def skipped_rows(self) -> Iterator[Sequence[object]]:
         for reason, rows in self.skipped.items():

@@ -5,7 +5,7 @@ parsers plain Python, and a file of millions of rows small and quick.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -15,20 +15,29 @@ from django.core.exceptions import ValidationError
 from storefront.importing import limits
 from storefront.importing.cells import Ambiguous, Unreadable, attribute_name, cell_text, loose_id
 from storefront.importing.formats import Columns, Format
-from storefront.importing.kinds import DECIMAL_MARK, TEXT, Kind
+from storefront.importing.kinds import DECIMAL_MARK, ID, TEXT, Kind, parse_id, parse_literal_id
 from storefront.importing.options import Options
 from storefront.importing.report import Report, named_rows
 from storefront.importing.tables import TOO_MANY_CELLS, Table, listed, refuse_repeated
-from storefront.importing.writers.records import Record
 
 CELLS_AT_ONCE = 100_000
+WITH_FRACTION = r"^[0-9]+\.(?:[1-9]|[0-9]{2,})$"
 FOOTER = re.compile(r"(?i)(?:(?:grand |sub)?totals?|sum|summe|gesamt):?[^a-z]*(?:[A-Z]{3})?")
 
 
 class Sheet:
     def __init__(
-        self, name: str, table: Table, format: Format, columns: Columns, options: Options
+        self,
+        name: str,
+        table: Table,
+        format: Format,
+        columns: Columns,
+        options: Options,
+        literal_ids: Collection[str] = (),
+        as_mapped: bool = False,
     ) -> None:
+        """`literal_ids` are the products' ids that are known to end in `.0`."""
+        self.format, self.literal_ids, self.as_mapped = format, literal_ids, as_mapped
         self.header, self.columns, self.options = table.header, columns, options
         self.typed_numbers = table.grid.numbers
         cells, overlong = _read_cells(table)
@@ -63,9 +72,29 @@ class Sheet:
             frame = self.report.without(frame, blank, f"{self.title(field)} is blank")
         return frame
 
+    def product_ids(self, one_a_row: bool = False) -> Kind:
+        """A spreadsheet's `12.0` is `12`, unless the column is plainly text or a product has it."""
+        if "product_id" not in self.columns:
+            return ID
+        cells = self.cells[str(self.columns["product_id"])].unique().cast(pl.String)
+        twins = cells.filter(cells.str.ends_with(".0")).str.head(-2).is_in(cells.implode())
+        if cells.str.contains(WITH_FRACTION).any() or (one_a_row and twins.any()):
+            return Kind(parse_literal_id)
+        return Kind(lambda cell: cell if cell in self.literal_ids else parse_id(cell))
+
+    def read_column(self, at: int, kind: Kind) -> dict[int, Any]:
+        """A column that is no field, by row number."""
+        return dict(zip(self.cells["row"], self._column(at, kind), strict=True))
+
+    def unused(self) -> dict[int, str]:
+        """The names of the columns that no field uses, by their place."""
+        return {
+            at: name for at, name in enumerate(self.header) if name and at not in self._places()
+        }
+
     def others(self) -> dict[int, dict[str, str]]:
         """The cells of the columns that no field uses, by row number and attribute name."""
-        unused = [at for at, name in enumerate(self.header) if name and at not in self._places()]
+        unused = list(self.unused())
         refuse_repeated([self.header[at] for at in unused])
         names = [attribute_name(self.header[at]) for at in unused]
         columns = [self._column(at, TEXT).cast(pl.String).fill_null("") for at in unused]
@@ -73,8 +102,7 @@ class Sheet:
         return {number: dict(zip(names, cells, strict=True)) for number, *cells in rows}
 
     def note_unused(self) -> None:
-        unused = [name for at, name in enumerate(self.header) if name and at not in self._places()]
-        if unused:
+        if unused := list(self.unused().values()):
             self.report.notes.append(f"Columns not used: {listed(unused)}.")
 
     def join(self, field: str, tail: str) -> None:
@@ -93,7 +121,7 @@ class Sheet:
             inherited = own.fill_null(own.drop_nulls().first().over(group))
             self.cells = self.cells.with_columns(inherited.fill_null(""))
 
-    def stated(self, record: Record, sources: Mapping[str, set[str]]) -> Record:
+    def stated(self, record: Mapping[str, Any], sources: Mapping[str, set[str]]) -> Any:
         """Only the fields that the file has a column for, so that the others stay as stored."""
         return {name: record[name] for name, own in sources.items() if own & self.columns.keys()}
 
@@ -159,7 +187,7 @@ class Sheet:
         shown = doubt.answers(each for each in distinct if each not in self.typed_numbers)
         if len(shown) == 1:
             return shown.pop()
-        if given := getattr(self.options, doubt.option):
+        if given := getattr(self.options, doubt.option) or doubt.usual:
             return str(given)
         if kind.whole and not shown and (mark := self._mark_of_prices()) and mark not in cell:
             return mark  # a stock of 1,500 beside a price of 3.50

@@ -14,6 +14,7 @@ from storefront.customers.privacy import erase
 from storefront.serving.models import Click
 from storefront.serving.pipeline import impressions
 from tests.api.calls import fault, genres
+from tests.importing.files import loaded
 from tests.stores import product
 
 VIEW = {"product_id": "jazz-1", "event": "view"}
@@ -201,3 +202,53 @@ def test_a_click_counts_once_even_before_its_list_is_written(api):
 def test_a_wrong_address_is_answered_in_json(client, path):
     response = client.post(path)
     assert response.status_code == 404 and "/api/v1/docs" in response.json()["detail"]
+
+
+ORDER = [
+    {"product_id": id_, "event": "purchase", "order_id": "1202", "quantity": 3, "visit_id": "v9"}
+    for id_ in ("jazz-1", "jazz-2")
+]
+EXPORT = "Name,Email,Created at,Lineitem quantity,Lineitem name,Lineitem sku\n" + "".join(
+    f"#1202,ann@example.com,{datetime.now(UTC):%Y-%m-%d %H:%M},3,Disc,jazz-{n}\n" for n in (1, 2)
+)
+
+
+def quantities():
+    lines = Event.objects.filter(order_id__endswith="1202").order_by("product")
+    return list(lines.values_list("quantity", flat=True))
+
+
+@pytest.mark.parametrize("file_first", [False, True])
+def test_an_order_that_is_sent_and_exported_is_one_order_of_one_customer(api, store, file_first):
+    sent = [
+        line | {"customer_id": "Ann@Example.com", "event_id": n} for n, line in enumerate(ORDER)
+    ]
+    steps = [lambda: api.post("events", sent), lambda: loaded(EXPORT, slug=store.slug)]
+    for step in (steps[::-1] if file_first else steps) * 2:
+        step()
+    assert quantities() == [3, 3]
+    assert Customer.objects.get(external_id__contains="@").external_id == "ann@example.com"
+    assert file_first or latest().visit_id == "v9"
+
+
+def test_a_refund_counts_once_and_no_export_or_retry_undoes_it(api, store):
+    api.post("events", ORDER)
+    refund = {
+        "order_id": "#1202",
+        "refund_id": 1,
+        "lines": [{"product_id": "jazz-1", "quantity": 2}],
+    }
+    assert [api.post("refunds", refund).json()["refunded"] for _ in range(2)] == [2, 0]
+    assert fault(api.post("refunds", refund | {"refund_id": 2})) == (422, "lines", None)
+    loaded(EXPORT, slug=store.slug)
+    assert quantities() == [1, 3]
+    assert [api.post("refunds", {"order_id": 1202}).json()["refunded"] for _ in range(2)] == [4, 0]
+    loaded(EXPORT, slug=store.slug)
+    api.post("events", ORDER)
+    assert quantities() == []
+    assert fault(api.post("refunds", {"order_id": "none"})) == (404, "order_id", None)
+
+
+def test_a_programs_word_for_nobody_is_a_guest(api):
+    api.post("events", [VIEW | {"customer_id": word} for word in ("null", "undefined")])
+    assert not Customer.objects.filter(external_id__in=["null", "undefined"]).exists()

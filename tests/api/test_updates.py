@@ -23,6 +23,9 @@ MUG = {
     "stock": 3,
     "active": True,
     "image_url": "https://example.com/mug.jpg",
+    "url": "https://example.com/mug",
+    "brand": "",
+    "variants": [],
     "aliases": ["MUG-RED"],
     "attributes": {"colour": "red"},
 }
@@ -112,6 +115,33 @@ def test_opting_out_takes_effect_at_once(api, auto):
     assert genres(api.ids(customer="c2", top=4)) == {"crime"}
     api.put("customers/c2", {"personalised": False})
     assert api.ids(customer="c2") == api.ids()
+
+
+def test_only_a_put_opts_back_in(api):
+    api.put("customers/c2", {"personalised": False})
+    api.post("customers", [{"customer_id": "c2", "personalised": True}])
+    assert api.put("customers/c2", {"name": "Bo"}).json()["personalised"] is False
+    assert api.put("customers/c2", {"personalised": True}).json()["personalised"] is True
+
+
+def test_variants_give_a_product_its_price_and_stock_and_a_deleted_one_is_created_again(api):
+    small = {"id": 71, "sku": "TEE-S", "options": {"Size": "S"}, "price": 9, "stock": 0}
+    large = {"id": 72, "options": {"Size": "L"}, "price": 11, "stock": 2}
+    stored = api.put("products/tee", {"brand": "Loom", "variants": [small, large]}).json()
+    assert (stored["price"], stored["stock"], stored["aliases"]) == (9, 2, ["TEE-S"])
+    assert (stored["brand"], api.ids(among="72")) == ("Loom", ["tee"])
+    assert api.put("products/tee", {"variants": [large]}).json()["price"] == 11
+    api.delete("products/tee")
+    assert api.post("products", [{"product_id": "tee"}]).json()["created"] == 1
+
+
+def test_the_documentation_fills_every_body_that_writes_with_a_real_example(api):
+    document = api.client.get("/api/v1/openapi.json").json()
+    schemas = document["components"]["schemas"]
+    for name, path in ("NativeProduct", "products"), ("NativeCustomer", "customers"):
+        assert api.post(path, schemas[name]["examples"]).json()["created"] == 1
+    assert api.post("events", schemas["NativeEvent"]["examples"]).json()["stored"] == 1
+    assert api.ids(among="example-mug") == []
 
 
 def test_an_upsert_undoes_neither_an_unsubscribe_nor_an_erasure(api):

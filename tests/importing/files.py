@@ -3,7 +3,7 @@
 import csv
 import io
 
-from storefront.catalogue.models import Store
+from storefront.catalogue.models import OFFERED, Product, Store
 from storefront.importing.exporting import EXPORTS
 from storefront.importing.loading import load
 from storefront.importing.options import Options, Source
@@ -40,3 +40,13 @@ def rows(what, *columns, slug="shop"):
 def skipped(report):
     """The reason for each skipped row, by its number."""
     return {row: reason for reason, numbers in report.skipped.items() for row in numbers}
+
+
+def offered(slug="shop"):
+    products = Product.objects.filter(OFFERED, store__slug=slug)
+    return set(products.values_list("external_id", flat=True))
+
+
+def contents(slug="shop"):
+    """The exports, whatever the order of their rows."""
+    return [sorted(text.splitlines()) for text in everything(slug)]

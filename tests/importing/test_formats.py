@@ -3,11 +3,11 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from storefront.catalogue.models import OFFERED, Product, Store
+from storefront.catalogue.models import Product, Store
+from storefront.importing.charges import is_charge
 from storefront.importing.formats import recognise
 from storefront.importing.loading import load
-from storefront.importing.readers.order_lines import is_charge
-from tests.importing.files import everything, loaded, rows, skipped, source
+from tests.importing.files import everything, loaded, offered, rows, skipped, source
 
 pytestmark = pytest.mark.django_db
 
@@ -67,10 +67,6 @@ C74;21/05/2025 10:05;4.0;B7;Éclair;-1;2,10
 """.encode("cp1252")
 
 
-def offered():
-    return set(Product.objects.filter(OFFERED).values_list("external_id", flat=True))
-
-
 def test_shopify_variants_make_one_product():
     loaded(SHOPIFY_PRODUCTS)
     columns = "description", "price", "cost", "stock", "aliases", "image_url"
@@ -110,8 +106,8 @@ def test_a_shopify_line_that_fits_two_products_is_reported_and_an_unknown_one_is
     lines = "#5,,paid,,,,,1,Bamboo thing,4.00,T-1,,,\n#5,,,,,,,1,Kettle - Iron,90.00,,,,\n"
     report = loaded(SHOPIFY_PRODUCTS, ORDERS + lines)
     assert skipped(report) == {2: "several products match its SKU and name"}
-    assert rows("events", "product_id") == ["kettle"]
-    assert "kettle" not in offered()
+    assert rows("events", "product_id") == ["kettle-iron"]
+    assert "kettle-iron" not in offered()
 
 
 def test_a_shopify_order_refunded_since_the_last_export_is_removed():

@@ -91,10 +91,10 @@ def test_an_import_that_dies_halfway_is_completed_by_running_it_again(monkeypatc
     loaded(*files, slug="whole")
     insert = activity._insert
 
-    def dying(store, events):
-        if Event.objects.filter(store=store).count() >= 4:
+    def dying(writer, events):
+        if Event.objects.filter(store=writer.store).count() >= 4:
             raise MemoryError
-        insert(store, events)
+        insert(writer, events)
 
     with monkeypatch.context() as patched, pytest.raises(MemoryError):
         patched.setattr(activity, "EVENTS_AT_ONCE", 2)
@@ -122,8 +122,9 @@ def test_no_import_brings_back_an_erased_customer():
     )
     assert rows("customers", "customer_id") == ["8"]
     assert set(rows("events", "customer_id")) - {""} == {"8"}
+    assert rows("events", "order_id", "customer_id").count(("o1", "")) == 3  # as before, nameless
     assert [row[1:] for row in report.skipped_rows()] == [
-        (number, "the customer was erased at their request") for number in (2, 3, 4, 7)
+        (7, "the customer was erased at their request")
     ]
 
 

@@ -54,7 +54,7 @@ def test_a_file_with_unknown_columns_becomes_a_store(admin_client):
     preview = send_new(admin_client).text
     assert "&lt;b&gt;Brot" in preview
     assert not Store.objects.exists()
-    assert "Waiting for a worker" in start(admin_client, first="day").text
+    assert "It is waiting for" in start(admin_client, first="day").text
     assert "Menge is not a number" in finish(admin_client)
     assert rows("events", "product_id", "timestamp", slug="corner-bakery") == [
         ("<b>Brot</b>", "2025-04-03T00:00:00Z")
@@ -80,10 +80,10 @@ def test_an_import_that_stops_on_a_question_can_be_answered_without_uploading_ag
 def test_a_required_column_must_be_chosen_and_starting_twice_makes_one_job(admin_client):
     send_new(admin_client)
     assert "Choose its column" in start(admin_client, columns={}).text
-    assert not Job.objects.exists()
+    assert not Job.objects.filter(kind="import").exists()
     start(admin_client)
     start(admin_client)
-    assert Job.objects.count() == 1
+    assert Job.objects.filter(kind="import").count() == 1
 
 
 def test_a_bad_upload_is_refused_and_not_kept(admin_client):
@@ -152,3 +152,54 @@ def test_an_erasure_expires_that_stores_unfinished_uploads(admin_client):
     run_due()
     assert Upload.objects.get().store == "other"
     assert not default_storage.exists(path)
+
+
+def page_of(client):
+    run_due()
+    return client.get(reverse("console:upload", args=[Upload.objects.latest("pk").pk])).text
+
+
+def test_the_preview_says_what_would_change_and_the_report_can_undo_it(admin_client):
+    loaded("product_id,name\n1,Old mug\n")
+    before = exported("products")
+    send(admin_client, reverse("console:data", args=["shop"]), "product_id,name\n1,Mug\n2,Cap\n")
+    assert "<b>Products created:</b> Cap" in page_of(admin_client)
+    assert exported("products") == before
+    start(admin_client, "products", {"product_id": "product_id", "name": "name"})
+    assert "Undo this import" in finish(admin_client)
+    for _ in range(2):
+        admin_client.post(reverse("console:undo-upload", args=[Upload.objects.get().pk]))
+    run(Upload.objects.get().undoing_id)
+    assert "The import was undone" in finish(admin_client)
+    assert exported("products") == before
+
+
+def test_the_preview_lets_the_header_row_be_chosen(admin_client):
+    send_new(admin_client, "Kasse;Mitte;Dezember;Januar\n" + SALES)
+    url = reverse("console:upload", args=[Upload.objects.get().pk])
+    admin_client.post(url, {"file0-header_row": 2, "file0-separator": ";"})
+    assert Upload.objects.get().files[0]["header"] == ["Bon", "Artikel", "Menge", "Datum"]
+
+
+def test_an_upload_follows_its_store_through_a_rename_and_goes_with_it(admin_client):
+    loaded("product_id,name\n1,A\n")
+    send(admin_client, reverse("console:data", args=["shop"]), SALES)
+    start(admin_client, first="day")
+    store = Store.named("shop")
+    store.slug = "bakery"
+    store.save()
+    finish(admin_client)
+    assert Store.objects.get().event_set.count() == 1
+    path = Upload.objects.get().skipped_path
+    store.delete()
+    assert not Upload.objects.exists()
+    assert not default_storage.exists(path)
+
+
+def test_an_abandoned_new_store_does_not_merge_into_a_later_one_of_its_name(admin_client):
+    send_new(admin_client, name="Shop")
+    loaded("product_id,name\n1,A\n")
+    assert "sales.csv" not in admin_client.get(reverse("console:data", args=["shop"])).text
+    start(admin_client, first="day")
+    assert "another has taken /shop/" in finish(admin_client)
+    assert rows("products", "product_id") == ["1"]

@@ -9,7 +9,7 @@ from ninja import Body, Path, Router, Status
 from pydantic import BaseModel, Field
 
 from storefront.api.access import Call
-from storefront.api.fields import MAX_EVENTS, Id, Sent
+from storefront.api.fields import MAX_EVENTS, Id, Sent, example
 from storefront.api.intake import NativeEvent, customer_pks, take_in
 from storefront.api.lookups import product_index
 from storefront.api.wire import json_response
@@ -26,6 +26,8 @@ class Recorded(BaseModel):
 
 
 class Visitor(Sent):
+    model_config = example(customer_id="example-shopper")
+
     customer_id: Id
 
 
@@ -34,6 +36,8 @@ class Joined(BaseModel):
 
 
 class Click(Sent):
+    model_config = example(id="0123456789abcdef01234567", product_id="example-mug")
+
     id: str = Field(pattern="^[0-9a-f]{1,24}$", description="The `id` that came with the list.")
     product_id: Id
     visit_id: Id = Field("", description="Ties a guest's later order to this click.")

@@ -10,12 +10,20 @@ from pydantic import BaseModel
 from storefront.api.access import Call
 from storefront.api.errors import not_found
 from storefront.api.fields import MAX_RECORDS, Id
-from storefront.api.records import CustomerChanges, Deleted, NativeCustomer, Written, by_id
+from storefront.api.records import (
+    CustomerChanges,
+    Deleted,
+    NativeCustomer,
+    Written,
+    as_record,
+    as_records,
+)
 from storefront.catalogue.models import Store
 from storefront.customers import privacy
 from storefront.customers.models import Customer
-from storefront.importing.counts import Counts
-from storefront.importing.writers.people import write_customers
+from storefront.importing.records import CustomerRecord
+from storefront.importing.writers import Writer, write_customers
+from storefront.importing.writers.people import find_customers
 
 router = Router(tags=["Customers"])
 
@@ -45,9 +53,13 @@ def upsert_customer(
 ) -> StoredCustomer:
     """Creates the customer or changes the fields that are sent."""
     store = request.auth.store
-    if _write(store, {customer_id: changes.model_dump(exclude_unset=True)}).erased:
+    if _write(store, [as_record(changes, customer_id=customer_id)]).erased:
         raise ValidationError({"customer_id": "A customer with this id or address was erased."})
-    return StoredCustomer(customer_id=customer_id, **vars(_customer(store, customer_id)))
+    customer = _customer(store, customer_id)
+    if "personalised" in changes.model_fields_set and changes.personalised:
+        customer.personalised = True  # their own word, which no import or batch can give
+        customer.save(update_fields=["personalised"])
+    return StoredCustomer(customer_id=customer.external_id, **vars(customer))
 
 
 @router.delete("/customers/{path:customer_id}", response={204: None})
@@ -62,30 +74,31 @@ def upsert_customers(
     request: Call, customers: Annotated[list[NativeCustomer], Body(..., max_length=MAX_RECORDS)]
 ) -> WrittenCustomers:
     """Stores all of them or none, except that it passes over those it lists as `erased`."""
-    return _write(request.auth.store, by_id(customers, "customer_id"))
+    ids = [customer.customer_id for customer in customers]
+    return _write(request.auth.store, as_records(customers, "customer_id", ids))
 
 
 @router.post("/customer-erasures", response=Deleted)
 def erase_customers(
-    request: Call, ids: Annotated[list[Id], Body(..., max_length=MAX_RECORDS)]
+    request: Call,
+    ids: Annotated[list[Id], Body(..., max_length=MAX_RECORDS, examples=[["example-shopper"]])],
 ) -> Deleted:
     """Erases the customers with these ids. Unknown ids are passed over."""
-    customers = Customer.objects.filter(store=request.auth.store, external_id__in=ids)
+    customers = Customer.objects.filter(pk__in=find_customers(request.auth.store, ids).values())
     privacy.erase(*customers)
     return Deleted(deleted=len(customers))
 
 
 def _customer(store: Store, customer_id: str) -> Customer:
-    if customer := Customer.objects.filter(store=store, external_id=customer_id).first():
+    if customer := Customer.objects.filter(
+        pk__in=find_customers(store, [customer_id]).values()
+    ).first():
         return customer
     raise not_found("customer_id", "customer", customer_id)
 
 
 @transaction.atomic
-def _write(store: Store, records: dict[str, dict[str, Any]]) -> WrittenCustomers:
-    names = {id_: {id_, record.get("email", "")} for id_, record in records.items()}
-    gone = privacy.erased_among(store, set().union(*names.values()))
-    kept = {id_: record for id_, record in records.items() if gone.isdisjoint(names[id_])}
-    write_customers(store, kept, tally := Counts())
-    erased = [id_ for id_ in records if id_ not in kept]
-    return WrittenCustomers(erased=erased, **tally.counts["customers"])
+def _write(store: Store, records: list[CustomerRecord]) -> WrittenCustomers:
+    pks = write_customers(writer := Writer(store), records)
+    erased = [record["customer_id"] for record, pk in zip(records, pks, strict=True) if not pk]
+    return WrittenCustomers(erased=erased, **writer.counts.counts["customers"])

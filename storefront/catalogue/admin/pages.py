@@ -10,7 +10,7 @@ from django.http import HttpRequest
 
 from recommender.data.tokens import ENGLISH, LANGUAGES
 from storefront.catalogue.admin.base import StoreRowAdmin, StoreRowForm
-from storefront.catalogue.models import OFFERED, Alias, Category, Product, Store
+from storefront.catalogue.models import OFFERED, Alias, Category, Product, Store, Variant
 from storefront.config.large_admin import Deletion, LargeAdmin, Rows, names_of
 from storefront.jobs.queue import enqueue
 
@@ -99,6 +99,18 @@ class AliasInline(admin.TabularInline[Alias, Product]):
     extra = 0
 
 
+class VariantInline(admin.TabularInline[Variant, Product]):
+    """Only shown: variants come from the shop's platform."""
+
+    model = Variant
+    fields = ["options", "sku", "price", "sale_price", "stock", "active"]
+
+    def has_add_permission(self, request: HttpRequest, obj: Product | None = None) -> bool:
+        return False
+
+    has_change_permission = has_delete_permission = has_add_permission
+
+
 @admin.register(Product)
 class ProductAdmin(StoreRowAdmin):
     list_display = ["name", "external_id", "store", "price", "stock", "active"]
@@ -106,8 +118,10 @@ class ProductAdmin(StoreRowAdmin):
     search_fields = ["name", "external_id", "aliases__code__exact"]
     search_help_text = "By name, id or SKU."
     autocomplete_fields = ["categories"]
-    inlines = [AliasInline]
     actions = ["delete_selected", "hide", "show"]
+
+    def get_inlines(self, request: HttpRequest, obj: Product | None) -> list[Any]:
+        return [AliasInline, *([VariantInline] if obj and obj.variants.exists() else [])]
 
     @admin.action(permissions=["change"], description="Hide selected products")
     def hide(self, request: HttpRequest, products: Rows) -> None:
@@ -119,6 +133,11 @@ class ProductAdmin(StoreRowAdmin):
 
     def save_model(self, request: HttpRequest, obj: Product, form: Any, change: bool) -> None:
         obj.described = True
+        if "brand" in form.changed_data:  # engines and exports read it among the attributes
+            others = {name: text for name, text in obj.attributes.items() if name != "brand"}
+            obj.attributes = others | ({"brand": obj.brand} if obj.brand else {})
+        elif "attributes" in form.changed_data:
+            obj.brand = str(obj.attributes.get("brand", obj.brand))[:200]
         obj.save()
 
     def get_search_results(

@@ -7,7 +7,7 @@ from storefront.catalogue.models.categories import (
 from storefront.catalogue.models.products import OFFERED, VISIBLE, Alias, Product, money_field
 from storefront.catalogue.models.stores import Store, new_revision
 from storefront.catalogue.models.tracking import StorePart, Tracked
-from storefront.catalogue.models.variants import BUYABLE, Variant
+from storefront.catalogue.models.variants import BUYABLE, Variant, summary_of
 
 __all__ = [
     "BUYABLE",
@@ -25,4 +25,5 @@ __all__ = [
     "money_field",
     "new_revision",
     "parent_links",
+    "summary_of",
 ]

@@ -69,6 +69,9 @@ class Product(StorePart):
     url = url_field(help_text="Its page on the shop's own site.")
     brand = models.CharField(max_length=200, blank=True)
     attributes = models.JSONField(default=dict, blank=True)
+    source = models.CharField(max_length=20, blank=True, editable=False)  # what described it
+    version = models.DateTimeField(null=True, editable=False)  # when its source last changed it
+    reprice_at = models.DateTimeField(null=True, editable=False)  # when a sale starts or ends
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     revision = models.BigIntegerField(default=0, editable=False)  # the store's, at its last change
 
@@ -79,7 +82,13 @@ class Product(StorePart):
             models.UniqueConstraint(fields=["store", "external_id"], name="one_product_an_id"),
             models.UniqueConstraint(fields=["store", "index"], name="one_product_an_index"),
         ]
-        indexes = [models.Index(fields=["store", "revision"], name="changed_products")]
+        indexes = [
+            models.Index(fields=["store", "revision"], name="changed_products"),
+            models.Index(fields=["store", "source"], name="products_by_source"),
+            models.Index(
+                fields=["reprice_at"], condition=Q(reprice_at__isnull=False), name="to_reprice"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -121,11 +130,18 @@ def reserve_products(store_pk: int, new: int) -> tuple[int, range]:
 class Alias(Tracked):
     """Another code for a product, such as a variant's SKU. Several products may share one."""
 
+    class Kind(models.TextChoices):
+        SKU = "sku", "SKU"
+        PLATFORM = "platform", "Its id on the platform"
+        VARIANT = "variant", "A variant's id"
+        FORMER = "former", "A former id"
+
     owner = "product"
 
     store = models.ForeignKey(Store, models.CASCADE)
     product = models.ForeignKey(Product, models.CASCADE, related_name="aliases")
     code = models.CharField(max_length=LONGEST_ID, validators=[validate_id])
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.SKU, editable=False)
 
     class Meta:
         verbose_name_plural = "aliases"

@@ -1,5 +1,7 @@
+from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
+from typing import Any
 
 from django.db import models
 from django.db.models import Q
@@ -8,6 +10,7 @@ from storefront.catalogue.ids import LONGEST_ID
 from storefront.catalogue.models.products import Product, money_field
 from storefront.catalogue.models.tracking import Tracked
 
+MAX_STOCK = 2**31 - 1
 # The one rule for "this variant can be bought", if its product is offered.
 BUYABLE = Q(active=True) & (Q(stock__isnull=True) | Q(stock__gt=0))
 
@@ -32,7 +35,9 @@ class Variant(Tracked):
     sale_ends = models.DateTimeField(null=True, blank=True)
     cost = money_field(null=True, blank=True)
     stock = models.IntegerField(null=True, blank=True, help_text="Blank if it never runs out.")
+    counted = models.BooleanField(default=True, help_text="Untick if it sells without stock.")
     active = models.BooleanField(default=True)
+    version = models.DateTimeField(null=True, editable=False)  # when its source last changed it
 
     class Meta:
         ordering = ["pk"]
@@ -47,3 +52,21 @@ class Variant(Tracked):
         on_sale = self.sale_price is not None and started and not ended
         price: Decimal | None = self.sale_price if on_sale else self.price
         return price
+
+
+def summary_of(variants: Sequence[Variant], now: datetime) -> dict[str, Any]:
+    """A product's fields as its variants give them: the lowest price, and the stock of them all."""
+    on_offer = [variant for variant in variants if variant.active]
+    stocks = [variant.stock for variant in on_offer if variant.stock is not None]
+    left = min(sum(stock for stock in stocks if stock > 0), MAX_STOCK)
+    sales = [variant for variant in on_offer if variant.sale_price is not None]
+    turns = [turn for each in sales for turn in (each.sale_starts, each.sale_ends) if turn]
+    summary = {
+        "stock": (left or max(stocks, default=0)) if len(stocks) == len(on_offer) else None,
+        "reprice_at": min((turn for turn in turns if turn > now), default=None),
+    }
+    priced = [variant for variant in on_offer or variants if variant.price_at(now) is not None]
+    if not priced:
+        return summary | {"price": None}
+    cheapest = min(priced, key=lambda variant: variant.price_at(now) or 0)
+    return summary | {"price": cheapest.price_at(now), "cost": cheapest.cost}

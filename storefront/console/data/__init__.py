@@ -13,5 +13,6 @@ site_urlpatterns = [
     path("~new/", views.new_store, name="new-store"),
     path("~uploads/<int:pk>/", views.upload, name="upload"),
     path("~uploads/<int:pk>/discard/", views.discard, name="discard-upload"),
+    path("~uploads/<int:pk>/undo/", views.take_back, name="undo-upload"),
     path("~uploads/<int:pk>/skipped.csv", views.skipped_rows, name="skipped-rows"),
 ]

@@ -1,5 +1,6 @@
 """Uploading files, from their preview to their report, and downloading the store's own."""
 
+import re
 from functools import wraps
 from typing import Any
 
@@ -17,10 +18,11 @@ from storefront.catalogue.models import Store
 from storefront.console.data.forms import MappingForm, NewStoreForm, ReadingForm, UploadForm
 from storefront.console.frame import View, is_htmx, page, staff_view, store_view
 from storefront.console.navigation import DATA_PERMISSIONS
-from storefront.importing import uploads
+from storefront.importing import undo, uploads
 from storefront.importing.exporting import EXPORTS
 from storefront.importing.models import Upload
 from storefront.importing.spreadsheets import csv_parts
+from storefront.jobs.priority import waits_for
 from storefront.jobs.queue import enqueue
 from storefront.serving.runtime.state import StoreState, store_state
 
@@ -30,6 +32,11 @@ OPTIONS_AS_FIELDS = {
     ": --day-first or --month-first": " under “Dates” below.",
     ": --decimal . or --decimal ,": " below.",
     "with --scale MIN MAX": "below",
+    "use --as-mapped": "tick “Load it as mapped”",
+    "use --complete": "say so under “Products that a catalogue lacks”",
+    "with --header-row NUMBER": "under “Header row”",
+    "with --format (ratings|events) --column .*?'\\.": "under “This file holds”.",
+    r"with (--format \S+ )?--column \w+=(HEADER|'.*?')( or --column \w+=HEADER)?": "in “Columns”",
 }
 
 
@@ -49,9 +56,9 @@ def _for_keepers(view: View) -> View:
 @_for_keepers
 def data(request: HttpRequest, state: StoreState) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
-    if form.is_valid() and (received := _receive(state.store.slug, form)):
+    if form.is_valid() and (received := _receive(state.store.slug, state.store, form)):
         return redirect("console:upload", received.pk)
-    recent = Upload.objects.filter(store=state.store.slug).select_related("job")[:RECENT]
+    recent = Upload.objects.filter(target=state.store).select_related("job")[:RECENT]
     return page(request, state, "data/data.html", form=form, uploads=recent, exports=EXPORTS)
 
 
@@ -59,11 +66,9 @@ def data(request: HttpRequest, state: StoreState) -> HttpResponse:
 @_for_keepers
 def new_store(request: HttpRequest) -> HttpResponse:
     form = NewStoreForm(request.POST, request.FILES) if request.method == "POST" else NewStoreForm()
-    if form.is_valid() and (received := _receive(form.slug, form)):
+    if form.is_valid() and (received := _receive(form.slug, None, form)):
         return redirect("console:upload", received.pk)
-    unfinished = Upload.objects.exclude(store__in=Store.objects.values("slug")).select_related(
-        "job"
-    )
+    unfinished = Upload.objects.filter(target=None).select_related("job")
     return page(request, None, "data/new_store.html", form=form, uploads=unfinished[:RECENT])
 
 
@@ -71,15 +76,32 @@ def new_store(request: HttpRequest) -> HttpResponse:
 @_for_keepers
 def upload(request: HttpRequest, pk: int) -> HttpResponse:
     upload = get_object_or_404(Upload.objects.select_related("job"), pk=pk)
-    exists = Store.objects.filter(slug=upload.store).exists()
-    state = store_state(upload.store) if exists else None
-    if upload.stage == "loading":
-        return page(request, state, "data/loading.html", "progress", upload=upload)
+    state = store_state(upload.slug) if upload.target else None
+    if job := {"loading": upload.job, "undoing": upload.undoing}.get(upload.stage):
+        context: dict[str, Any] = {"upload": upload, "job": job, "waiting": waits_for(job)}
+        return page(request, state, "data/loading.html", "progress", **context)
     if is_htmx(request) and request.method == "GET":
+        if "forecast" in request.GET and not upload.reports:
+            return page(request, state, "data/preview.html", "forecast", **_forecast(upload))
         return HttpResponseClientRefresh()  # the job that the page was watching has ended
-    if upload.stage == "done":
-        return page(request, state, "data/report.html", upload=upload)
+    if upload.reports:
+        latest = upload.target and undo.latest(upload.target)
+        context = {"upload": upload, "reports": _in_form_words(upload.reports)}
+        context["undoable"] = latest and latest.pk == upload.loaded_as_id
+        return page(request, state, "data/report.html", **context)
     return _mapping(request, state, upload)
+
+
+@staff_view
+@_for_keepers
+@require_POST
+def take_back(request: HttpRequest, pk: int) -> HttpResponse:
+    with transaction.atomic():
+        upload = get_object_or_404(Upload.objects.select_for_update(), pk=pk)
+        if upload.stage == "done":
+            upload.undoing = enqueue("undo-import", upload.slug, upload=pk)
+            upload.save(update_fields=["undoing"])
+    return redirect("console:upload", pk)
 
 
 @staff_view
@@ -87,12 +109,10 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def discard(request: HttpRequest, pk: int) -> HttpResponse:
     upload = get_object_or_404(Upload, pk=pk)
-    if upload.stage == "loading":
+    if upload.stage in ("loading", "undoing"):
         return redirect("console:upload", pk)
-    uploads.forget(upload)
-    if Store.objects.filter(slug=upload.store).exists():
-        return redirect("console:data", upload.store)
-    return redirect("console:new-store")
+    upload.delete()
+    return redirect("console:data", upload.slug) if upload.target else redirect("console:new-store")
 
 
 @staff_view
@@ -102,7 +122,7 @@ def skipped_rows(request: HttpRequest, pk: int) -> FileResponse:
     if not default_storage.exists(upload.skipped_path):
         raise Http404
     file = default_storage.open(upload.skipped_path)
-    return FileResponse(file, as_attachment=True, filename=f"{upload.store}-skipped-rows.csv")
+    return FileResponse(file, as_attachment=True, filename=f"{upload.slug}-skipped-rows.csv")
 
 
 @store_view
@@ -118,34 +138,57 @@ def export(request: HttpRequest, state: StoreState, what: str) -> StreamingHttpR
     )
 
 
-def _receive(slug: str, form: UploadForm) -> Upload | None:
+def _receive(slug: str, store: Store | None, form: UploadForm) -> Upload | None:
     try:
-        return uploads.receive(slug, form.cleaned_data["tables"], form.options())
+        upload = uploads.receive(slug, store, form.cleaned_data["tables"], form.options())
     except ValidationError as error:
         form.add_error("tables", error)
         return None
+    with transaction.atomic():
+        uploads.queue_dry_run(upload)
+    return upload
 
 
 def _mapping(request: HttpRequest, state: StoreState | None, upload: Upload) -> HttpResponse:
     posted = request.POST or None
     files, reading = _forms(upload, posted)
+    failure = upload.job.message if upload.job else ""
     if posted:
-        same_formats = all([form.keep() for form in files])  # noqa: C419 (each must keep its own)
+        try:
+            same = all([form.keep(upload.target) for form in files])  # noqa: C419 (each must keep)
+        except ValidationError as error:
+            same, failure = False, " ".join(error.messages)
         reading.keep()
-        wanted = "start" in posted and same_formats
+        wanted = "start" in posted and same
         if wanted and all(form.is_valid() for form in (*files, reading)):
             _start(upload)
             return redirect("console:upload", upload.pk)
-        Upload.objects.filter(pk=upload.pk, job=upload.job).update(
-            files=upload.files, options=upload.options
-        )
+        with transaction.atomic():
+            unstarted = Upload.objects.filter(pk=upload.pk, job=upload.job)
+            if unstarted.update(files=upload.files, options=upload.options):
+                uploads.queue_dry_run(upload)
         if not wanted:
             files, reading = _forms(upload, None)
-    failure = upload.job.message if upload.job else ""
-    for option, field in OPTIONS_AS_FIELDS.items():
-        failure = failure.replace(option, field)
-    context = {"upload": upload, "files": files, "reading": reading, "failure": failure}
-    return page(request, state, "data/preview.html", "mapping", **context)
+    context = {"files": files, "reading": reading, "failure": _in_form_words(failure)}
+    return page(request, state, "data/preview.html", "mapping", **context | _forecast(upload))
+
+
+def _forecast(upload: Upload) -> dict[str, Any]:
+    job = upload.dry_run
+    failed = job and job.state == job.State.FAILED and job.message
+    forecast = _in_form_words(upload.forecast or ({"refusal": failed} if failed else {}))
+    return {"upload": upload, "forecast": forecast, "waiting": waits_for(job) if job else ""}
+
+
+def _in_form_words(message: Any) -> Any:
+    """A message, or a report with messages, that names fields in place of options."""
+    if isinstance(message, dict):
+        return {key: _in_form_words(value) for key, value in message.items()}
+    if isinstance(message, list):
+        return list(map(_in_form_words, message))
+    for option, field in OPTIONS_AS_FIELDS.items() if isinstance(message, str) else ():
+        message = re.sub(option, field, message)
+    return message
 
 
 def _forms(upload: Upload, posted: object) -> tuple[list[MappingForm], ReadingForm]:
@@ -158,4 +201,4 @@ def _start(upload: Upload) -> None:
     """A form that is sent twice starts one job."""
     unstarted = Upload.objects.filter(pk=upload.pk, job=upload.job)
     if unstarted.update(files=upload.files, options=upload.options):
-        unstarted.update(job=enqueue("import", upload.store, upload=upload.pk))
+        unstarted.update(job=enqueue("import", upload.slug, upload=upload.pk))

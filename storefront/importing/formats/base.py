@@ -20,6 +20,7 @@ class Format:
     # Below, `a+b` means both together.
     with_any: tuple[str, ...] = ()  # one of these fields tells it from other formats
     unless: str = ""  # headers that rule it out
+    signs: str = ""  # headers that only this export has: with one, a missing column is named
 
     @cached_property
     def keys(self) -> dict[str, list[str]]:
@@ -31,16 +32,23 @@ class Format:
         return {field: places[keys[0]] for field, keys in found.items() if keys}
 
     def suits(self, header: Sequence[str]) -> bool:
-        found, keys = self.columns(header).keys(), set(map(column_key, header))
+        found = self.columns(header).keys()
         told = not self.with_any or any(found >= set(some.split("+")) for some in self.with_any)
-        ruled_out = any(
-            keys >= set(map(column_key, h.split("+"))) for h in self.unless.split(",") if h
-        )
-        return found >= set(self.required) and told and not ruled_out
+        complete = found >= set(self.required) and told
+        return (complete or has_any(header, self.signs)) and not has_any(header, self.unless)
 
     def check(self, columns: Columns) -> None:
         if missing := [field for field in self.required if field not in columns]:
-            raise ValidationError(f"{self.title} need a column for {' and '.join(missing)}.")
+            names = " and ".join(repr(self.fields[field].split(",")[0]) for field in missing)
+            raise ValidationError(
+                f"{self.title} need a column for {' and '.join(missing)}. Add {names} to the "
+                f"file, or name another with --column {missing[0]}=HEADER."
+            )
+
+
+def has_any(header: Sequence[str], headers: str) -> bool:
+    keys = set(map(column_key, header))
+    return any(keys >= set(map(column_key, h.split("+"))) for h in headers.split(",") if h)
 
 
 def _keys(headers: str) -> list[str]:

@@ -36,14 +36,20 @@ PRODUCTS = Format(
         "stock": "stock",
         "active": "active",
         "image_url": "image_url",
+        "url": "url",
         "aliases": "aliases",
         "also_under": "also_under",
         "empty_categories": "empty_categories",
+        "ira_status": "ira_status",
+        "ira_ids": "ira_ids",
+        "ira_variants": "ira_variants",
     },
     required=("product_id", "name"),
     unless=f"{CUSTOMER}, {ORDER}, customer, customer email, visit_id, event+timestamp, order date, "
     "sale date, InvoiceDate, date+qty, date+quantity, timestamp+quantity",
 )
+# No attribute is exported under one of these names. An older store may hold one called `url`.
+PRODUCT_COLUMNS = [field for field in PRODUCTS.fields if field != "url"]
 CUSTOMERS = Format(
     "customers",
     "Customers",
@@ -87,7 +93,7 @@ ORDER_LINES = Format(
         "price": "UnitPrice, price, item price, price each",
         "timestamp": TIME,
         "time": "time",
-        "status": "order status, status",
+        "status": "order status, status, financial status, payment status, post status",
         "category": "category, product category",
         "country": "country",
     },
@@ -101,7 +107,7 @@ RATINGS = Format(
     {
         "customer_id": f"{CUSTOMER}, customer, user",
         "product_id": f"movieId, {PRODUCT}, book id, ISBN, item, product",
-        "value": "rating, stars",
+        "value": "rating, stars, score, star rating, review score",
         "timestamp": TIME,
     },
     required=("customer_id", "product_id", "value"),

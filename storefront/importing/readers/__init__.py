@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from storefront.importing.batch import Batch
 from storefront.importing.formats import generic, platforms
-from storefront.importing.readers import movielens, native, order_lines, shopify, woocommerce
+from storefront.importing.formats.woocommerce import WOOCOMMERCE, WOOCOMMERCE_ORDERS
+from storefront.importing.readers import feed, movielens, native, order_lines, shopify, woocommerce
 from storefront.importing.sheet import Sheet
 
 READERS: dict[str, Callable[[Sheet], Batch]] = {
@@ -19,5 +20,10 @@ READERS: dict[str, Callable[[Sheet], Batch]] = {
     platforms.SHOPIFY_PRODUCTS.name: shopify.products,
     platforms.SHOPIFY_ORDERS.name: shopify.orders,
     platforms.SHOPIFY_CUSTOMERS.name: shopify.customers,
-    platforms.WOOCOMMERCE.name: woocommerce.products,
+    platforms.SHOPIFY_INVENTORY.name: shopify.inventory,
+    platforms.GOOGLE_FEED.name: feed.products,
+    platforms.SQUARE.name: order_lines.square,
+    platforms.ETSY.name: order_lines.etsy,
+    WOOCOMMERCE.name: woocommerce.products,
+    WOOCOMMERCE_ORDERS.name: woocommerce.orders,
 }

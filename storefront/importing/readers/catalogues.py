@@ -1,15 +1,13 @@
-"""What the catalogues of Shopify and WooCommerce share: HTML, variants and lists."""
+"""What the platforms' exports share: HTML, SKUs, addresses and lists."""
 
 import html
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 import nh3
+import polars as pl
 
 from storefront.importing.cells import tidy
-from storefront.importing.kinds import MAX_UNITS, Kind, parse_id
-from storefront.importing.writers.records import Record
+from storefront.importing.kinds import EMAIL, Kind, parse_id
 
 BREAKS = set(
     """address article blockquote br dd div dt figcaption h1 h2 h3 h4 h5 h6 hr li ol p pre section
@@ -24,29 +22,14 @@ def plain_text(markup: str) -> str:
 
 
 HTML = Kind(plain_text)
+ADDRESS = Kind(lambda cell: parse_id(EMAIL.parse(cell).lower()))
 SKU = Kind(lambda cell: parse_id(cell.removeprefix("'")), blanks=frozenset("'"), dispensable=True)
 
 
-@dataclass(frozen=True)
-class Variant:
-    sku: str | None
-    price: float | None
-    stock: int | None  # None if it never runs out
-    cost: float | None = None
-
-
-def combined(variants: Sequence[Variant]) -> Record:
-    """The lowest price, and available if any variant is."""
-    priced = [variant for variant in variants if variant.price is not None]
-    cheapest = min(priced, key=lambda variant: variant.price or 0, default=variants[0])
-    stocks = [variant.stock for variant in variants if variant.stock is not None]
-    left = min(sum(stock for stock in stocks if stock > 0), MAX_UNITS)
-    return {
-        "price": cheapest.price,
-        "cost": cheapest.cost,
-        "stock": (left or max(stocks)) if len(stocks) == len(variants) else None,
-        "aliases": [variant.sku for variant in variants if variant.sku],
-    }
+def currency_of(cells: pl.Series) -> str:
+    """The commonest currency code in these cells."""
+    codes = cells.cast(pl.String).str.extract(r"\b([A-Z]{3})\b").drop_nulls()
+    return str(codes.mode().min() or "")
 
 
 def split_list(cell: str | None) -> list[str]:

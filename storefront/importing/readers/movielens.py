@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from storefront.importing import kinds
 from storefront.importing.batch import Batch
 from storefront.importing.readers import native
+from storefront.importing.records import FROM_EVENT, ProductRecord
 from storefront.importing.sheet import Sheet
 
 NO_GENRE = "(no genres listed)"
@@ -13,7 +14,7 @@ MAX_TAGS = 20
 
 def movies(sheet: Sheet) -> Batch:
     batch = native.products(sheet)
-    for film in batch.products.values():
+    for film in batch.products:
         if NO_GENRE in film.get("categories", ()):
             film["categories"].remove(NO_GENRE)
     return batch
@@ -25,17 +26,19 @@ def tags(sheet: Sheet) -> Batch:
     uses = defaultdict[str, Counter[str]](Counter)
     for _, film, tag in rows.iter_rows():
         uses[film][tag] += 1
-    films = {
-        film: {"attributes": {"tags": ", ".join(tag for tag, _ in used.most_common(MAX_TAGS))}}
+    films = [
+        _details(film, tags=", ".join(tag for tag, _ in used.most_common(MAX_TAGS)))
         for film, used in uses.items()
-    }
+    ]
     return Batch(sheet.report, products=films)
 
 
 def links(sheet: Sheet) -> Batch:
     rows = sheet.read("product_id", product_id=kinds.ID, imdb_id=kinds.ID, tmdb_id=kinds.ID)
-    films = {
-        film: {"attributes": {"imdb_id": imdb, "tmdb_id": tmdb}}
-        for _, film, imdb, tmdb in rows.iter_rows()
-    }
+    films = [_details(id_, imdb_id=imdb, tmdb_id=tmdb) for _, id_, imdb, tmdb in rows.iter_rows()]
     return Batch(sheet.report, products=films)
+
+
+def _details(film: str, **attributes: str) -> ProductRecord:
+    """They do not describe a film, so an unknown one is only named."""
+    return {"product_id": film, "attributes": attributes, "source": FROM_EVENT}

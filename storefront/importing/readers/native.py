@@ -1,14 +1,16 @@
 """The files that `ira export` writes, and plain tables of ratings."""
 
+from contextlib import suppress
+from typing import Any
+
 import polars as pl
 
 from storefront.customers.models import Event
-from storefront.importing import kinds
+from storefront.importing import extras, kinds
 from storefront.importing.batch import Batch, as_events
-from storefront.importing.cells import Unreadable
+from storefront.importing.cells import Unreadable, column_key
 from storefront.importing.paths import parse_links, parse_paths
 from storefront.importing.sheet import Sheet
-from storefront.importing.writers.records import Record
 
 PRODUCT_NAME = kinds.text(500)
 CUSTOMER_NAME = kinds.text(200)
@@ -19,7 +21,7 @@ def products(sheet: Sheet) -> Batch:
     frame = sheet.read(
         "product_id",
         "name",
-        product_id=kinds.ID,
+        product_id=sheet.product_ids(one_a_row=True),
         name=PRODUCT_NAME,
         description=kinds.TEXT,
         categories=PATHS,
@@ -28,21 +30,36 @@ def products(sheet: Sheet) -> Batch:
         stock=kinds.UNITS,
         active=kinds.FLAG,
         image_url=kinds.URL,
+        url=kinds.TEXT,
+        ira_status=kinds.Kind(kinds.one_of(extras.STATUSES, "is neither archived nor undescribed")),
+        ira_ids=kinds.Kind(extras.checked(extras.parse_ids)),
+        ira_variants=kinds.Kind(extras.checked(extras.parse_variants)),
         aliases=kinds.Kind(_aliases),
         also_under=kinds.Kind(_links),
         empty_categories=PATHS,
     )
-    batch = Batch(sheet.report)
+    batch = Batch(sheet.report, lists_catalogue=True)
     for cell in frame["also_under"].drop_nulls().unique(maintain_order=True):
         batch.further_parents += parse_links(cell)
     for cell in filter(None, frame["empty_categories"].unique(maintain_order=True)):
         batch.empty_categories += cell.split("|")
     frame = frame.drop("also_under", "empty_categories")
-    batch.products = _records(sheet, frame, "product_id", "attributes")
-    for product in batch.products.values():
-        for field in product.keys() & {"categories", "aliases"}:
-            product[field] = product[field].split("|") if product[field] else []
+    batch.products = list(
+        map(_product, _records(sheet, frame, "product_id", "attributes").values())
+    )
     return batch
+
+
+def _product(cells: dict[str, Any]) -> Any:
+    for field in cells.keys() & {"categories", "aliases"}:
+        cells[field] = cells[field].split("|") if cells[field] else []
+    if url := cells.pop("url", None):
+        cells["attributes"]["url"] = url  # if it is no web address, as in an older store
+        with suppress(Unreadable):
+            cells["url"], cells["attributes"]["url"] = kinds.parse_url(url), ""
+    elif url is not None:
+        cells["url"] = cells["attributes"]["url"] = ""
+    return cells | extras.read(cells)
 
 
 def customers(sheet: Sheet) -> Batch:
@@ -64,7 +81,7 @@ def events(sheet: Sheet) -> Batch:
         "product_id",
         "event",
         customer_id=kinds.ID,
-        product_id=kinds.ID,
+        product_id=sheet.product_ids(),
         event=kinds.EVENT,
         timestamp=kinds.time(sheet.options.time_zone),
         value=kinds.NUMBER,
@@ -80,7 +97,7 @@ def events(sheet: Sheet) -> Batch:
     negative = (event != Event.Kind.PURCHASE.value) & (pl.col("quantity") < 0)
     frame = sheet.report.without(frame, negative, f"{sheet.title('quantity')} is negative")
     sheet.note_unused()
-    return Batch(sheet.report, events=as_events(frame))
+    return Batch(sheet.report, events=as_events(frame), by_sku=names_skus(sheet))
 
 
 def ratings(sheet: Sheet) -> Batch:
@@ -89,15 +106,20 @@ def ratings(sheet: Sheet) -> Batch:
         "product_id",
         "value",
         customer_id=kinds.ID,
-        product_id=kinds.ID,
+        product_id=sheet.product_ids(),
         value=kinds.NUMBER,
         timestamp=kinds.time(sheet.options.time_zone),
     )
     sheet.note_unused()
-    return Batch(sheet.report, events=as_events(frame.with_columns(event=Event.Kind.RATING.value)))
+    events = as_events(frame.with_columns(event=Event.Kind.RATING.value))
+    return Batch(sheet.report, events=events, by_sku=names_skus(sheet))
 
 
-def _records(sheet: Sheet, frame: pl.DataFrame, key: str, others_as: str) -> dict[str, Record]:
+def names_skus(sheet: Sheet) -> bool:
+    return "sku" in column_key(sheet.title("product_id"))
+
+
+def _records(sheet: Sheet, frame: pl.DataFrame, key: str, others_as: str) -> dict[str, Any]:
     """A blank cell clears its field, except that a blank yes-or-no says nothing."""
     overruled = ~pl.col(key).is_last_distinct()
     frame = sheet.report.without(frame, overruled, f"a later row has the same {sheet.title(key)}")
@@ -106,7 +128,7 @@ def _records(sheet: Sheet, frame: pl.DataFrame, key: str, others_as: str) -> dic
     flags = {name for name in fields if frame.schema[name] == pl.Boolean}
     others = sheet.others()
     return {
-        id_: {others_as: others[row]}
+        id_: {key: id_, others_as: others[row]}
         | {f: v for f, v in zip(fields, values, strict=True) if v is not None or f not in flags}
         for id_, row, *values in frame.select(key, "row", *fields).iter_rows()
     }

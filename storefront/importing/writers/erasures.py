@@ -1,12 +1,14 @@
-"""Keeps erased customers out."""
+"""Keeps erased customers out of a file. Their orders stay, without the person."""
 
 import polars as pl
 
 from storefront.catalogue.models import Store
-from storefront.customers.privacy import erased_among
 from storefront.importing.batch import Batch
 from storefront.importing.cells import loose_id
-from storefront.importing.report import Report
+from storefront.importing.records import CustomerRecord
+from storefront.importing.writers.naming import IS_RETURN
+from storefront.importing.writers.overlaps import IS_PURCHASE
+from storefront.importing.writers.people import erased_ids
 
 ERASED = "the customer was erased at their request"
 
@@ -15,27 +17,26 @@ def drop_erased(store: Store, batch: Batch, erased: set[str]) -> None:
     """Adds to `erased` the ids that this file shows to be erased, for the files that follow."""
     if not store.erasure_set.exists():
         return
-    named = {*batch.customers, *batch.events["customer_id"].drop_nulls().unique()}
-    emails = {id_: record.get("email", "") for id_, record in batch.customers.items()}
-    found = erased_among(store, [*named, *emails.values()])
-    erased |= {id_ for id_ in named if id_ in found or emails.get(id_) in found}
+    report = batch.report
+    cells = {column: report.cells[column].unique().to_list() for column in report.customer_columns}
+    named = {loose_id(cell) for each in cells.values() for cell in each}
+    named.update(batch.events["customer_id"].drop_nulls().unique())
+    records = [CustomerRecord(customer_id=id_) for id_ in named]
+    erased |= erased_ids(store, [*batch.customers.values(), *records])
     gone = erased & batch.customers.keys()
     rows = pl.Series([batch.customer_rows[id_] for id_ in gone], dtype=pl.UInt32)
-    batch.report.skip(rows, ERASED, fault=False)
     batch.customers = {id_: record for id_, record in batch.customers.items() if id_ not in gone}
     theirs = pl.col("customer_id").is_in(list(erased & named)).fill_null(False)
-    their_events = batch.events.filter(theirs)["row"]
-    batch.report.skip(their_events, ERASED, fault=False)
-    batch.events = batch.events.filter(~theirs)
-    batch.report.withhold(pl.concat([rows, their_events]))
-    _withhold_skipped(store, batch.report, erased)
-
-
-def _withhold_skipped(store: Store, report: Report, erased: set[str]) -> None:
-    """A row of theirs may also have been skipped for another reason, such as a refund."""
-    for column in report.customer_columns:
-        cells = report.cells[column]
-        ids = {cell: loose_id(cell) for cell in cells.unique()}
-        gone = erased | erased_among(store, ids.values())
-        theirs = [cell for cell, id_ in ids.items() if id_ in gone]
-        report.withhold(report.cells["row"].filter(cells.is_in(theirs)))
+    report.skip(rows, ERASED, fault=False)
+    their_rows = batch.events.filter(theirs)["row"]
+    # Without an order, a purchase could not be told from its stored copy.
+    ordered = IS_PURCHASE & ~IS_RETURN & pl.col("order_id").is_not_null()
+    events = report.without(batch.events, theirs & ~ordered, ERASED, fault=False)
+    batch.events = events.with_columns(
+        pl.when(~theirs).then(column).alias(column)
+        for column in ("customer_id", "visit_id", "event_id")
+    )
+    report.withhold(pl.concat([rows, their_rows]))
+    for column, each in cells.items():  # a row of theirs may be skipped for another reason
+        hidden = [cell for cell in each if loose_id(cell) in erased]
+        report.withhold(report.cells["row"].filter(report.cells[column].is_in(hidden)))

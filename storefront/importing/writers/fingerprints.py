@@ -15,10 +15,10 @@ from django.db.models.functions import Cast, Coalesce
 from storefront.catalogue.models import Store
 from storefront.customers.bulk import read_rows
 from storefront.customers.models import Event
-from storefront.importing.writers.records import in_chunks
+from storefront.importing.writers.base import in_chunks
 
 ROWS_AT_ONCE = 20_000
-DETAILS = "product", "customer", "timestamp"
+DETAILS = "product", "customer", "timestamp", "order_id"
 STORED: dict[str, Any] = {
     "pk": pl.Int64,
     "customer": pl.Int64,
@@ -57,6 +57,15 @@ def hashed_text(column: str) -> pl.Expr:
     return pl.when(text != "").then(text.hash())
 
 
+def order_number(column: str = "order_id") -> pl.Expr:
+    """`order_key` for a column."""
+    return pl.col(column).cast(pl.String).str.strip_prefix("#")
+
+
+def hashed_order() -> pl.Expr:
+    return pl.when(order_number() != "").then(order_number().hash()).alias("order")
+
+
 def _hashed(events: pl.DataFrame) -> pl.DataFrame:
     order, visit, event_id = map(hashed_text, ("order_id", "visit_id", "event_id"))
     # A guest's visit may have been joined to a customer since the file was written.
@@ -75,7 +84,7 @@ def _hashed(events: pl.DataFrame) -> pl.DataFrame:
     return events.select(
         *DETAILS,
         key=content.hash(),
-        order=pl.when(pl.col("event") == Event.Kind.PURCHASE.value).then(order),
+        order=pl.when(pl.col("event") == Event.Kind.PURCHASE.value).then(hashed_order()),
         event_id=event_id,
     )
 

@@ -5,49 +5,42 @@ a later file than its purchase, and either file may be loaded again.
 """
 
 from collections import Counter, defaultdict
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import polars as pl
-from django.db import transaction
 from django.db.models import Exists, OuterRef
 
-from storefront.catalogue.models import Store
-from storefront.customers.bulk import update_rows
 from storefront.customers.models import Event
-from storefront.importing.dates import UNIX_EPOCH
+from storefront.importing.dates import UNIX_EPOCH, moment_at
 from storefront.importing.models import Return
 from storefront.importing.report import Report
-from storefront.importing.writers.records import in_chunks
+from storefront.importing.writers.base import Writer, in_chunks
 
 FIELDS = "customer_id", "product_id", "timestamp", "order_id", "quantity"
 CUSTOMERS_AT_ONCE = 200
 
 
-def write_returns(store: Store, returns: pl.DataFrame, report: Report) -> None:
+def write_returns(writer: Writer, returns: pl.DataFrame, report: Report) -> None:
     unknown = pl.col("customer").is_null() | pl.col("product").is_null()
     returns = report.without(returns, unknown, "a return with no purchase to offset", fault=False)
     reason = "a return: it offsets the customer's earlier purchase, and is no purchase itself"
     report.skip(returns["row"], reason, fault=False)
-    stored = Return.objects.filter(customer__store=store)
+    stored = Return.objects.filter(customer__store=writer.store)
     lines = returns.select("customer", "product", "timestamp", "order_id", "quantity")
     given = Counter(
-        (customer, product, _moment(time), order or "", -quantity)
+        (customer, product, moment_at(time), order or "", -quantity)
         for customer, product, time, order, quantity in lines.iter_rows()
     )
     new = list((given - Counter(stored.values_list(*FIELDS))).elements())
     for chunk in in_chunks(new):
-        Return.objects.bulk_create(Return(**dict(zip(FIELDS, row, strict=True))) for row in chunk)
+        writer.create(Return, [dict(zip(FIELDS, row, strict=True)) for row in chunk])
     report.count("returns", created=len(new), unchanged=len(returns) - len(new))
     customers = sorted(set(stored.values_list("customer", flat=True)))
     for pks in in_chunks(customers, CUSTOMERS_AT_ONCE):
-        _offset(list(pks))
+        _offset(writer, list(pks))
 
 
-def _moment(microseconds: int | None) -> datetime | None:
-    return None if microseconds is None else UNIX_EPOCH + timedelta(microseconds=microseconds)
-
-
-def _offset(customers: list[int]) -> None:
+def _offset(writer: Writer, customers: list[int]) -> None:
     """Each return is taken off the latest purchases before it that have something left."""
     returns = Return.objects.filter(customer__in=customers)
     same = Return.objects.filter(customer=OuterRef("customer"), product=OuterRef("product"))
@@ -66,12 +59,11 @@ def _offset(customers: list[int]) -> None:
             if not owed:
                 break
     changes = [
-        (kept, _bought(event) - kept, event.pk)
+        (vars(event), {"quantity": kept, "returned": _bought(event) - kept})
         for event, kept in left.items()
         if _bought(event) - kept != (event.returned or 0)
     ]
-    with transaction.atomic():
-        update_rows(Event, ["quantity", "returned"], changes)
+    writer.update(Event, changes)
 
 
 def _bought(event: Event) -> int:

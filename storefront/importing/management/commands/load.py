@@ -1,5 +1,5 @@
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import fields, replace
@@ -18,7 +18,7 @@ from storefront.importing.loading import load
 from storefront.importing.options import Options, Source
 from storefront.importing.report import OUTCOMES, Report, write_skipped
 from storefront.importing.spreadsheets import use_utf8
-from storefront.importing.tables import about
+from storefront.importing.tables import Placing, about, listed
 from storefront.jobs.queue import enqueue
 
 
@@ -40,27 +40,47 @@ class Command(IraCommand):
         add("--time-zone", metavar="ZONE", help="the store's time zone, such as Europe/Paris")
         add("--format", choices=FORMATS, default="", metavar="NAME", help=", ".join(FORMATS))
         add("--column", action="append", default=[], metavar="FIELD=HEADER", help="maps a column")
+        add("--as-mapped", action="store_true", help="loads a file that seems to be misread")
+        add("--separator", type=_separator, default="", metavar="MARK", help="such as ; or tab")
+        add("--header-row", type=int, metavar="NUMBER", help="the row of the column names")
+        add("--sheet", default="", metavar="NAME", help="a workbook's sheet")
+        add("--dry-run", action="store_true", help="prints the report, and stores nothing")
+        whole = parser.add_mutually_exclusive_group().add_argument
+        whole("--complete", action="store_const", const=True, help="archives products it lacks")
+        whole("--partial", dest="complete", action="store_const", const=False, help="archives none")
         add("--skipped", type=Path, metavar="FILE", help="writes the skipped rows to a new file")
 
     def handle(self, *args: Any, **options: Any) -> None:
         slug, path = options["store"], options["skipped"]
         layout = {"format": options["format"], "columns": _mapping(options["column"])}
+        placing = Placing(**{f.name: options[f.name] for f in fields(Placing)})
+        layout |= {"as_mapped": options["as_mapped"], "placing": placing}
         sources = [replace(each, **layout) for at in options["files"] for each in Source.at(at)]
         given = Options(**{f.name: options[f.name] for f in fields(Options) if options[f.name]})
+        given = replace(given, complete=options["complete"])
         if path and (path.exists() or not path.parent.is_dir()):
             raise ValidationError(f"--skipped needs a new file in a folder that exists: {path}")
         existed = Store.objects.filter(slug=slug).exists()
         reports = _load_with_bar(slug, sources, given)
         use_utf8(sys.stdout)
         for report in reports:
-            self.stdout.write("\n  ".join(_lines(report.summary())))
+            self.stdout.write("\n  ".join(_lines(report.summary(), given.dry_run)))
         if path:
             with about(str(path)), path.open("w", encoding="utf-8", newline="") as file:
                 write_skipped(file, reports)
-        if any(report.changed for report in reports):
+        if given.dry_run:
+            self.stdout.write("This was a dry run: nothing was stored.")
+        elif any(report.changed for report in reports):
             if existed:  # a running site catches up by itself; it builds new stores anyway
                 enqueue("rebuild", slug)
             progress.print(f"To build its recommendations now, run: ira rebuild {slug}")
+            progress.print(f"To take this import back, run: ira undo {slug}")
+
+
+def _separator(mark: str) -> str:
+    if len(mark := {"tab": "\t", "\\t": "\t"}.get(mark, mark)) > 1 or mark in set('"\r\n'):
+        raise ArgumentTypeError("give one character, or the word tab")
+    return mark
 
 
 def _mapping(pairs: list[str]) -> dict[str, str]:
@@ -81,12 +101,16 @@ def _load_with_bar(slug: str, sources: list[Source], options: Options) -> list[R
         return load(slug, sources, options, advance)
 
 
-def _lines(summary: dict[str, Any]) -> Iterator[str]:
+def _lines(summary: dict[str, Any], with_examples: bool) -> Iterator[str]:
     rows = summary["rows"]
     yield f"{summary['file']}: {summary['format']}, {rows:,} row{pluralize(rows)}"
-    for tally in summary["counts"]:
-        outcomes = (f"{tally[outcome]:,} {outcome}" for outcome in OUTCOMES if tally[outcome])
-        yield f"{tally['thing']}: {', '.join(outcomes)}"
+    yield from (f"Warning: {warning}" for warning in summary["warnings"])
+    for counts in summary["counts"]:
+        outcomes = (f"{counts[outcome]:,} {outcome}" for outcome in OUTCOMES if counts[outcome])
+        yield f"{counts['thing']}: {', '.join(outcomes)}"
+        for each in summary["examples"] if with_examples else ():
+            if each["thing"] == counts["thing"]:
+                yield f"  {each['outcome']}: {listed(each['names'])}{' …' * each['more']}"
     for skip in summary["skipped"]:
         example = f", such as {skip['example']!r}" if skip["example"] else ""
         yield f"skipped {skip['count']:,}: {skip['reason']} ({skip['rows']}{example})"
