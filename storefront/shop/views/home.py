@@ -3,7 +3,9 @@
 from django.http import HttpResponse
 
 from storefront.campaigns import layouts
+from storefront.serving.pipeline.favourites import favourite_categories
 from storefront.serving.pipeline.placements import PlacementCall
+from storefront.shop.categories import CategoryNode
 from storefront.shop.decorators import shop_view
 from storefront.shop.interests import interests_of, took_quiz
 from storefront.shop.page import Page
@@ -24,8 +26,8 @@ def home(visit: Visit) -> HttpResponse:
     note = "This changes as soon as you start looking around."
     opening = page.strip(first, note=note * (newcomer and visit.who.personalised))
     strips = [page.strip(strip) for strip in others]
-    for category in (interests or list(visit.shop.top_earners))[:DEPARTMENT_STRIPS]:
-        call = PlacementCall("category", categories=[category.pk])
+    for category, among in _strip_categories(page, interests)[:DEPARTMENT_STRIPS]:
+        call = PlacementCall("category", categories=[category.pk], among=among)
         strips.append(page.placement(call, category.name, category.url))
     best = [] if categories.departments else page.best_known(visit.shop.offered, BEST_SELLERS)
     return page.render(
@@ -42,3 +44,13 @@ def home(visit: Visit) -> HttpResponse:
             for category in categories.departments[:DEPARTMENT_TILES]
         ],
     )
+
+
+def _strip_categories(
+    page: Page, interests: list[CategoryNode]
+) -> list[tuple[CategoryNode, list[int] | None]]:
+    """The categories that they ticked, else those that they choose from, else the top earners."""
+    shop, server = page.visit.shop, page.server
+    if interests or (own := favourite_categories(server.shopper, server.shown)) is None:
+        return [(category, None) for category in interests or shop.top_earners]
+    return [(shop.categories.numbered[number], left.tolist()) for number, left in own.items()]
