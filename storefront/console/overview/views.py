@@ -1,5 +1,8 @@
+"""Draws a store's overview."""
+
 from django.http import HttpRequest, HttpResponse
 
+from storefront.catalogue.money import money
 from storefront.console.frame import page, store_view
 from storefront.console.navigation import SECTIONS
 from storefront.console.overview.checks import Level, findings
@@ -30,5 +33,6 @@ def overview(request: HttpRequest, state: StoreState) -> HttpResponse:
         forbidden={link.url_name for link in links if not request.user.has_perms(link.permissions)},
         offered=int(state.availability.offered.sum()),
         days=DAYS,
+        revenue=money(figures.sales.revenue, state.store.currency),
         **{name: getattr(figures, name) for name in ("activity", "test", "sales", "built_at")},
     )
