@@ -220,6 +220,8 @@ LOGGING = {
         "django": {"level": "WARNING"},
         "django.request": {"level": "ERROR"},  # not each 404
         "_granian": {"level": "WARNING"},
-        "storefront.jobs": {"level": "WARNING" if TERMINAL else "INFO"},
+        "storefront.jobs": {
+            "level": "INFO" if env.bool("IRA_LOG_JOBS", not TERMINAL) else "WARNING"
+        },
     },
 }

@@ -44,7 +44,7 @@ def _customer(store: Store, person: Person, visits: list[Visit]) -> Customer:
     return Customer(
         store=store,
         external_id=f"shopper-{person.number:04}",
-        name=f"Shopper {person.number:04}",
+        name=f"{person.name} (simulated)" if person.name else f"Shopper {person.number:04}",
         email=f"shopper{person.number:04}@example.com",
         mail_consent=person.consents,
         demographics=person.demographics,

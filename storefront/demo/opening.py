@@ -6,8 +6,9 @@ from django.contrib.auth.models import User
 
 from storefront.catalogue.models import Store
 from storefront.jobs.queue import enqueue
-from storefront.serving.models import Build, Placement, Snapshot
-from storefront.serving.pipeline.placements import KINDS
+from storefront.serving.models import Build, Snapshot
+from storefront.serving.pipeline.placements import placements
+from storefront.serving.runtime.state import store_state
 from storefront.serving.training.building import build_engine, newest_published
 from storefront.serving.training.rebuild import FIRST, build_order, queue_build, rebuild
 
@@ -20,9 +21,11 @@ def unbuilt(store: Store) -> list[str]:
 
 
 def build_first(store: Store) -> None:
-    """Builds what the shop cannot open without. `auto` starts with its prior blend."""
-    if set(FIRST) & set(unbuilt(store)):
-        rebuild(store, list(FIRST), _build_unlearned)
+    """Builds the engines that the shop's placements ask. `auto` starts with its prior blend."""
+    asked = [placement.engine for placement in placements(store_state(store.slug)).values()]
+    first = list(dict.fromkeys([*FIRST, *asked]))
+    if set(first) & set(unbuilt(store)):
+        rebuild(store, first, _build_unlearned)
 
 
 def _build_unlearned(snapshot: Snapshot, engine: str) -> None:
@@ -30,20 +33,14 @@ def _build_unlearned(snapshot: Snapshot, engine: str) -> None:
 
 
 def queue_the_rest(stores: list[Store]) -> None:
-    """Leaves the other engines to the worker, in the order in which a visitor meets them."""
+    """Leaves the other engines to the worker, `auto`'s learning first."""
     for store in stores:
         enqueue("tally", store.slug)
     waiting = [(store, name) for store in stores for name in unbuilt(store)]
-    waiting += [(store, "auto") for store in dict(waiting)]  # to learn its blend, and pre-store
-    for store, name in sorted(waiting, key=lambda pair: _urgency(*pair)):
+    learning = [(store, "auto") for store in dict(waiting)]  # it also pre-stores the lists
+    for store, name in learning + waiting:
         if snapshot := newest_published(store):
             queue_build(snapshot, name)
-
-
-def _urgency(store: Store, engine: str) -> int:
-    if Placement.objects.filter(store=store, engine=engine).exists():
-        return 0
-    return 1 if any(kind.engine == engine for kind in KINDS.values()) else 2
 
 
 def staff_member() -> User | None:

@@ -40,9 +40,16 @@ class Trends(Part):
 
 
 class Persona(Part):
+    name: str
     taste: str
     rater: Rater = "even"
     text: str
+
+
+class PlacementSettings(Part):
+    engine: str = "auto"
+    length: int = 6
+    threshold: float | None = None
 
 
 class Script(Part):
@@ -56,7 +63,7 @@ class Script(Part):
     refill_days: dict[str, float] = {}
     seasons: dict[str, int] = {}  # category path: its best month
     trends: Trends = Trends()
-    placements: dict[str, str] = {}  # placement: engine
+    placements: dict[str, PlacementSettings] = {}
 
 
 def fixture(slug: str, name: str) -> Path:

@@ -49,5 +49,5 @@ def _stock(store: Store, script: Script) -> None:
     load_files(store.slug, [fixture(store.slug, "products.csv")])
     for terms in fixture(store.slug, "synonyms.txt").read_text("utf-8").splitlines():
         Synonyms.objects.create(store=store, terms=terms)
-    for name, engine in script.placements.items():
-        Placement.objects.create(store=store, name=name, title=KINDS[name].title, engine=engine)
+    for name, chosen in script.placements.items():
+        Placement.objects.create(store=store, name=name, title=KINDS[name].title, **dict(chosen))

@@ -102,7 +102,7 @@ class Traffic:
         tag: str = "",
     ) -> Impression:
         products = list(dict.fromkeys(products))[:LENGTH]
-        engine = engine or self.market.script.placements.get(placement, KINDS[placement].engine)
+        engine = engine or self.market.script.placements.get(placement, KINDS[placement]).engine
         shown = self._log(placement, when, tag)
         shown.customer, shown.visit_id = call.customer, call.id
         shown.products = " ".join(map(str, products))

@@ -102,8 +102,9 @@ def test_the_first_start_prints_a_password_and_the_next_changes_nothing(tiny_dem
     password = re.search(r"password (\w{16})", run_demo())[1]
     assert User.objects.get().check_password(password)
     builds = Job.objects.filter(kind="build").order_by("pk")
-    assert builds.first().arguments["engine"] == "horting"
-    assert set(Build.objects.values_list("engine", flat=True)) == set(FIRST)
+    assert builds.first().arguments["engine"] == "auto"
+    built = set(Build.objects.filter(store__slug="media").values_list("engine", flat=True))
+    assert built == {*FIRST, "horting", "factors", "buy-again"}
     before = [model.objects.count() for model in (Event, Build, Job, User)]
     again = run_demo()
     assert password not in again and "ira changepassword admin" in again

@@ -25,6 +25,7 @@ class Person:
     keenness: float  # how much they do, about 1
     demographics: dict[str, str]
     consents: bool
+    name: str  # a persona's; blank for the rest
     persona: str
 
     def opinion(self, ware: Ware) -> float:
@@ -64,6 +65,7 @@ def population(script: Script, size: int, rng: Random) -> list[Person]:
             keenness=1.1 if persona else min(3, rng.lognormvariate(-0.06, 0.35)),
             demographics=_typical(taste) if persona else _demographics(taste, traits, rng),
             consents=rng.random() < CONSENTING,
+            name=persona.name if persona else "",
             persona=persona.text if persona else "",
         )
         people.append(person)

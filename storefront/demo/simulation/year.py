@@ -47,6 +47,7 @@ class Year:
         self.ratings_a_visit = self.habits.ratings * person.keenness / count
         self.ahead = [Visit(when) for when in sorted(market.moment() for _ in range(count))]
         self.famous = list(accumulate(ware.fame**4 for ware in market.wares))
+        self.wants = self._wants()
 
     def live(self) -> list[Visit]:
         visits = []
@@ -57,11 +58,20 @@ class Year:
             visits.append(visit)
         return visits
 
+    def _wants(self) -> dict[str, float]:
+        """The categories that they shop in. A contrary rater's are those their taste scorns."""
+        if self.person.rater != "contrary":
+            return self.person.likes
+        scorned = self.person.taste.dislikes
+        shelves = self.market.shelves.items()
+        found = {path: len(shelf) for path, shelf in shelves if any(map(shelf[0].within, scorned))}
+        return {path: size / sum(found.values()) for path, size in found.items()}
+
     def _browse(self, visit: Visit) -> list[Ware]:
         """Compares a few products of one kind, and returns what to buy, if anything."""
-        category = self._notice(visit.start).category
+        category = self._want(visit.start).category
         if self.person.persona and not self.owned:
-            category = next(iter(self.person.likes))  # what their description leads with
+            category = next(iter(self.wants))  # what their description leads with
         looks = [self._pick(category, visit.start) for _ in range(self.rng.randint(1, 4))]
         seen = [ware for ware in dict.fromkeys(looks) if ware not in self.owned]
         for ware in seen:
@@ -75,7 +85,7 @@ class Year:
     def _extras(self, category: str, when: datetime) -> Iterator[Ware]:
         while (chance := self.rng.random()) < self.habits.adding:
             matches = chance < self.habits.adding * self.habits.matching
-            ware = self._pick(category, when) if matches else self._notice(when)
+            ware = self._pick(category, when) if matches else self._want(when)
             if not ware.series and ware not in self.owned and self._chance_of_buying(ware):
                 yield ware
 
@@ -116,16 +126,21 @@ class Year:
     def _rate(self, visit: Visit) -> None:
         """Rates recent purchases, and titles that they know from elsewhere."""
         wares, self.to_review = self.to_review, []
-        wares += [self._notice(visit.start) for _ in range(round(1.2 * self.ratings_a_visit))]
+        for _ in range(round(1.2 * self.ratings_a_visit)):
+            known = self.rng.choice([self.person.likes, self.wants])
+            wares.append(self._notice(known, self.habits.wandering, visit.start))
         for ware in wares:
             if ware not in self.rated:
                 self.rated.add(ware)
                 self._do(visit, "rating", ware, self.person.rating(ware, self.rng))
 
-    def _notice(self, when: datetime) -> Ware:
-        if self.rng.random() < self.habits.wandering:
+    def _want(self, when: datetime) -> Ware:
+        """Something to look at or buy. A persona keeps to their description."""
+        return self._notice(self.wants, 0 if self.person.persona else self.habits.wandering, when)
+
+    def _notice(self, likes: dict[str, float], wandering: float, when: datetime) -> Ware:
+        if self.rng.random() < wandering:
             return self.rng.choices(self.market.wares, cum_weights=self.famous)[0]
-        likes = self.person.likes
         in_season = {path: share * self.market.season(path, when) for path, share in likes.items()}
         return self._pick(draw(in_season, self.rng), when)
 

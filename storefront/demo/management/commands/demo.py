@@ -1,3 +1,4 @@
+import os
 from argparse import ArgumentParser
 from typing import Any
 
@@ -23,6 +24,7 @@ class Command(IraCommand):
         if options["no_serve"]:
             self.say(self.how_to_sign_in())
         else:
+            os.environ.setdefault("IRA_LOG_JOBS", "off")  # its lines would bury the password
             server.serve(options["host"], options["port"], options["workers"], on_ready=self.greet)
 
     def open_store(self, slug: str) -> Store | None:
