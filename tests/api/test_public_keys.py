@@ -9,6 +9,8 @@ from django.core.management import CommandError, call_command
 from django.db import OperationalError
 
 from storefront.api.models import ApiKey
+from storefront.campaigns.analytics.experiments import start
+from storefront.campaigns.models import Experiment
 from storefront.catalogue.models import Product, Store
 from storefront.customers.models import Customer, Event
 from storefront.serving.models import Click, Impression
@@ -225,6 +227,13 @@ def test_a_strip_counts_once_and_only_when_seen(page):
     assert logged() == [("for-you", "web-a")]
     assert Click.objects.get().impression.placement == "for-you"
     assert ApiKey.objects.get().first_view_at
+
+
+def test_both_arms_of_an_experiment_are_joined_whether_or_not_the_strip_is_seen(page, store):
+    start(Experiment.objects.create(store=store, name="E", setting_b="hidden", measure="ordered"))
+    filled = {bool(strips(page, "for-you", visit=at)[0]["items"]) for at in range(30)}
+    assert filled == {True, False} and logged() == []
+    assert Impression.objects.exclude(tag="").values("visit_id").distinct().count() == 30
 
 
 def test_a_token_that_is_changed_or_of_another_store_counts_nothing(page):

@@ -5,6 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from django.core.management import call_command
+from django.db import connections
 from playwright.sync_api import expect
 
 from storefront.api.models import ApiKey
@@ -38,6 +39,7 @@ def built(browser, live_server, django_db_setup, django_db_blocker):
         build(two_aisle_store(), "auto", "similar")
         yield
         call_command("flush", interactive=False, verbosity=0)
+        connections.close_all()  # those opened beside Playwright's event loop
 
 
 @pytest.fixture
