@@ -31,7 +31,7 @@ def dates(plain_store):
 def test_a_merchandiser_opens_every_page_but_not_the_admins_tables(plain_store, merchandiser):
     Store.objects.create(slug="bare", name="Bare")
     for slug in ("shop", "bare"):
-        for link in SECTIONS["Merchandise"]:
+        for link in [*SECTIONS["Results"], *SECTIONS["What shoppers see"], *SECTIONS["Campaigns"]]:
             assert merchandiser.get(reverse(link.url_name, args=[slug])).status_code == 200
     assert merchandiser.get("/admin/auth/user/").status_code == 403
 

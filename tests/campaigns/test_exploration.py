@@ -96,6 +96,15 @@ def test_it_obeys_rules_lists_and_dislikes(store):
     assert not tries(store, "c1")
 
 
+def test_it_obeys_the_placements_filters(store):
+    launch(store)
+    for filters, allowed in (("price>11", False), ("price<15", True)):
+        Placement.objects.update_or_create(
+            store=store, name="for-you", defaults={"filters": filters}
+        )
+        assert bool(tries(store)) == allowed
+
+
 def test_it_is_on_in_for_you_and_off_in_the_api_until_switched(store):
     launch(store)
     assert tries(store) and not tries(store, name="api") and not tries(store, name="no-results")

@@ -10,6 +10,7 @@ from storefront.campaigns.models import Campaign, Quota
 from storefront.campaigns.page_server import PageServer
 from storefront.campaigns.plans.progress import switch_on
 from storefront.jobs.queue import run_due
+from storefront.serving.pipeline.impressions import log_when_seen
 from storefront.serving.pipeline.placements import PlacementCall
 from tests.campaigns.simulated import ids, make_campaign, make_plan, shopper, work
 
@@ -78,3 +79,15 @@ def test_saving_a_stale_campaign_gives_nothing_back_and_a_full_one_costs_no_stat
     with django_assert_num_queries(0):
         seen += [advert_for(each, "home").headline for each in visitors]
     assert seen.count("jazz-1") == 1
+
+
+def test_what_nobody_scrolled_to_is_given_back_after_a_day(store, clock, plan):
+    def serve(name, count, **log):
+        servers = (PageServer(shopper(store, visit=f"{name}{n}"), **log) for n in range(count))
+        return sum(map(planned, servers))
+
+    assert serve("seen", 5) + serve("unseen", 20, log=log_when_seen) == 15
+    for hours, more in ((2, 0), (24, 10)):
+        clock.pass_(hours=hours)
+        work(store)
+        assert serve(f"after {hours}", 30) == more

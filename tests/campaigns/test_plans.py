@@ -15,6 +15,7 @@ from storefront.campaigns.plans.progress import (
 from storefront.catalogue.models import Product
 from storefront.jobs.models import Job
 from storefront.jobs.queue import run_due
+from storefront.serving.models import Placement
 from storefront.serving.pipeline import impressions
 from tests.campaigns.simulated import ids, make_plan, plan_impressions
 from tests.stores import product
@@ -59,6 +60,12 @@ def test_an_impossible_plan_names_what_it_cannot_meet(plain_store, clock, mercha
     plan = solved(make_plan(plain_store, {"jazz-0": 5_000, "rock-0": 10}, lists_a_day=100))
     text = merchandiser.get(f"/console/shop/plans/{plan.pk}/").text
     assert "Jazz title 0 falls short by 4,8" in text and "Rock title 0 falls" not in text
+
+
+def test_a_plan_knows_that_its_placements_filters_keep_a_product_out(plain_store):
+    Placement.objects.create(store=plain_store, name="for-you", title="Cheap", filters="price<15")
+    plan = solved(make_plan(plain_store, {"jazz-0": 5, "jazz-11": 5}, lists_a_day=100))
+    assert [round(quota.shortfall) for quota in plan.quotas.all()] == [0, 5]
 
 
 def test_a_margin_plan_without_costs_says_so(plain_store):

@@ -119,7 +119,7 @@ def showable(shopper: ShopperContext, page: ListRequest = ANY_PAGE) -> list[Crea
 def _choose(
     fitting: list[Creative], schedule: AdvertSchedule, cell: str, drawn: float
 ) -> Creative | None:
-    """Rotates evenly where the schedule is silent or out of date, or its choice cannot be shown."""
+    """The schedule's choice. Without a current one that can be shown, creatives rotate evenly."""
     by_pk = {creative.pk: creative for creative in fitting}
     current = all(creative.campaign_id in schedule.campaigns for creative in fitting)
     if current and cell in schedule.shares:

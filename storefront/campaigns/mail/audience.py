@@ -64,7 +64,7 @@ def rank_audience(
 def _matches(
     state: StoreState, targets: list[int], keywords: str, length: int | None
 ) -> list[reverse.Match]:
-    """Products that are newer than the snapshot borrow the audience of those named like them."""
+    """The likeliest customers. Products newer than the snapshot borrow those of similar names."""
     if found := reverse.audience(state, targets, keywords, length=length):
         return found
     names = " ".join(state.catalogue.names[product] for product in targets)

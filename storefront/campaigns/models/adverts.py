@@ -104,7 +104,7 @@ class AdvertSchedule(StorePart):
     class Objective(models.TextChoices):
         EXPOSURES = "exposures", "The most exposures"
         CLICKS = "clicks", "The most clicks"
-        MIX = "mix", "The most income from both, at each campaign's prices"
+        MIX = "mix", "The most income"
 
     objective = models.CharField(max_length=10, choices=Objective, default=Objective.MIX)
     shares = models.JSONField(default=dict, editable=False)  # by cell: [[creative, share], …]

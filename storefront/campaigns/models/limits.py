@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.db import models
-from django.utils import timezone
 
 
 class Limited(models.Model):
@@ -45,7 +44,8 @@ class Reservation(models.Model):
     """An impression that has been reserved, so that a reload takes no other. It names nobody."""
 
     key = models.CharField(max_length=24, primary_key=True)
-    made_at = models.DateTimeField(default=timezone.now)
+    quota = models.ForeignKey("Quota", models.CASCADE, null=True)  # None for an advert
+    made_at = models.DateTimeField()
 
     def __str__(self) -> str:
         return self.key

@@ -20,6 +20,7 @@ from recommender.planning.chances import (
 from recommender.query import Query
 from storefront.campaigns.models import RevenuePlan
 from storefront.customers.models import Customer
+from storefront.serving.pipeline.filters import PAGE, passing, saved_filters
 from storefront.serving.pipeline.placements import placement_named
 from storefront.serving.pipeline.recommend import recommend
 from storefront.serving.pipeline.request import ListRequest
@@ -53,8 +54,13 @@ def options(
     usual = np.full((len(customer_pks), plan.places), -1, np.int32)
     ids = dict(Customer.objects.filter(store=state.store).values_list("pk", "external_id"))
     settings = placement_named(state, plan.placement)
+    filters = [each for each in saved_filters(settings.filters) if PAGE not in each.values]
     request = ListRequest(
-        settings.engine, OWN_PRODUCTS, threshold=settings.threshold, placement=plan.placement
+        settings.engine,
+        OWN_PRODUCTS,
+        filtered=ints(passing(state, filters, ()).nonzero()[0]) if filters else None,
+        threshold=settings.threshold,
+        placement=plan.placement,
     )
     for row, pk in enumerate(customer_pks.tolist()):
         shopper = load_context(state, ids.get(pk, ""))
@@ -80,6 +86,8 @@ def _at(values: Floats, products: Ints, otherwise: float = 0) -> Floats:
 def _allowed(shopper: ShopperContext, request: ListRequest, promoted: Ints) -> Ints:
     allowed = _at(shopper.state.availability.offered, promoted, False)
     allowed &= match_rules(shopper, request).admits(promoted)
+    if request.filtered is not None:
+        allowed &= np.isin(promoted, request.filtered)
     allowed &= ~np.isin(promoted, Query(shopper.history).excluded)
     return np.where(allowed, promoted, -1)
 
@@ -91,7 +99,7 @@ def _scores(shopper: ShopperContext, loaded: LoadedEngine, products: Ints) -> Fl
 
 
 def _calibration(loaded: LoadedEngine, plan: RevenuePlan, promoted: Ints) -> Calibration:
-    """Learnt once for each build, since it fits the engine again on the earlier store."""
+    """The map from scores to chances, learnt once a build since that takes a second fit."""
     if plan.calibration.get("build") != loaded.build.folder:
         trials = past_trials(
             loaded.engine.data, partial(_refitted, loaded.engine), loaded.snapshot.known(promoted)
@@ -102,7 +110,7 @@ def _calibration(loaded: LoadedEngine, plan: RevenuePlan, promoted: Ints) -> Cal
 
 
 def _refitted(engine: Engine, earlier: Dataset) -> Engine:
-    """On a large store `auto` keeps its blend, since learning takes most of a build's memory.
+    """The engine, fitted on the earlier store. On a large one `auto` keeps its blend, for memory.
 
     The blend has then seen some of the sales that judge it, which flatters a small store too much.
     """

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from storefront.campaigns.days import DAY, end_of, start_of
 from storefront.campaigns.models import Quota, RevenuePlan
+from storefront.campaigns.reservations import release_unseen
 from storefront.jobs.models import Job
 from storefront.jobs.queue import enqueue
 from storefront.serving.models import Impression
@@ -96,3 +97,5 @@ def count_impressions(plan: RevenuePlan, until: datetime | None = None) -> None:
         for quota in plan.quotas.all() if unclaimed.update(counted_until=until) else ():
             if count := counts[str(quota.product_id)]:
                 Quota.objects.filter(pk=quota.pk).update(shown=F("shown") + count)
+            if quota.reserved:
+                release_unseen(quota.pk, until)

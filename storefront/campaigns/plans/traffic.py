@@ -27,7 +27,7 @@ class Traffic:
 
 
 def forecast(plan: RevenuePlan, snapshot: LoadedSnapshot) -> Traffic:
-    """By the placement's last two weeks; without those, one list for each recent visit or order."""
+    """Lists a day, by the placement's last two weeks, or else one for each recent visit."""
     now = timezone.now()
     pks = np.concatenate([[ANYONE], snapshot.keys.customer_pks])
     log = Impression.objects.filter(

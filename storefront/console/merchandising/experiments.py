@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from storefront.campaigns.analytics.experiments import Result, is_final, results
 from storefront.campaigns.models import Experiment, RevenuePlan
 from storefront.campaigns.models.analytics import HIDDEN, NO_PLAN
-from storefront.console.engine_names import EngineField, engine_choices
+from storefront.console.engine_names import EngineField, engine_choices, engine_title
 from storefront.console.frame import page, store_view
 from storefront.console.merchandising.editing import Sheet, placement_titles, row_of
 from storefront.console.merchandising.statuses import experiment_status
@@ -21,7 +21,8 @@ SETTINGS = {
     "": "The placement as it is",
     HIDDEN: "No list at all",
     NO_PLAN: "Without the revenue plan",
-} | dict(engine_choices())
+}
+CHOICES = [*SETTINGS.items(), *engine_choices()]
 OUTCOMES = {
     "clicked": "{} of its shoppers clicked",
     "ordered": "{} of its shoppers ordered",
@@ -35,8 +36,8 @@ class ExperimentForm(Sheet):
         "What is compared": "name placement setting_a setting_b",
         "How it is judged": "measure days",
     }
-    setting_a = EngineField(label="Group A sees", choices=SETTINGS.items(), required=False)
-    setting_b = EngineField(label="Group B sees", choices=SETTINGS.items(), required=False)
+    setting_a = EngineField(label="Group A sees", choices=CHOICES, required=False)
+    setting_b = EngineField(label="Group B sees", choices=CHOICES, required=False)
 
     class Meta(Sheet.Meta):
         model = Experiment
@@ -101,8 +102,8 @@ def _summary(state: StoreState, experiment: Experiment) -> dict[str, Any]:
     return {
         "experiment": experiment,
         "placement": placement_titles(state).get(experiment.placement, experiment.placement),
-        "a": SETTINGS.get(experiment.setting_a),
-        "b": SETTINGS.get(experiment.setting_b),
+        "a": _title(experiment.setting_a),
+        "b": _title(experiment.setting_b),
         "status": experiment_status(state, experiment),
         "equal_arms": _has_equal_arms(state, experiment),
         "outcomes": [
@@ -111,6 +112,10 @@ def _summary(state: StoreState, experiment: Experiment) -> dict[str, Any]:
         "verdict": _verdict(experiment, found[0]),
         "lines": [Line(result) for result in found],
     }
+
+
+def _title(setting: str) -> str:
+    return SETTINGS.get(setting) or engine_title(setting)
 
 
 def _has_equal_arms(state: StoreState, experiment: Experiment) -> bool:
