@@ -8,16 +8,20 @@ from storefront.campaigns.plans import progress
 from storefront.console.frame import View
 from storefront.console.merchandising import adverts, experiments, mail, placements, plans, rules
 from storefront.console.merchandising.dashboard import dashboard
-from storefront.console.merchandising.editing import Sheet, actor, editor
+from storefront.console.merchandising.editing import RowForm, action_view, edit_view
 
 
 def _rows(
-    prefix: str, name: str, sheet: type[Sheet], edit: View | None = None, **actions: Any
+    prefix: str, name: str, form_class: type[RowForm], edit: View | None = None, **actions: Any
 ) -> list[URLPattern]:
     return [
-        path(f"{prefix}/new/", edit or editor(sheet), name=f"new-{name}"),
-        path(f"{prefix}/<int:pk>/edit/", edit or editor(sheet), name=f"edit-{name}"),
-        path(f"{prefix}/<int:pk>/<slug:action>/", actor(sheet, **actions), name=f"{name}-action"),
+        path(f"{prefix}/new/", edit or edit_view(form_class), name=f"new-{name}"),
+        path(f"{prefix}/<int:pk>/edit/", edit or edit_view(form_class), name=f"edit-{name}"),
+        path(
+            f"{prefix}/<int:pk>/<slug:action>/",
+            action_view(form_class, **actions),
+            name=f"{name}-action",
+        ),
     ]
 
 

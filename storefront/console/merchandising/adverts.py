@@ -14,7 +14,7 @@ from storefront.campaigns.links import picture_url
 from storefront.campaigns.models import AdvertSchedule, AdvertStats, Campaign, Creative, Slot
 from storefront.catalogue.models import Store
 from storefront.console.frame import page, store_view
-from storefront.console.merchandising.editing import Sheet, form_field, row_of
+from storefront.console.merchandising.editing import RowForm, form_field, row_of
 from storefront.console.merchandising.statuses import campaign_status
 from storefront.console.pickers import StoreForm
 from storefront.jobs.queue import enqueue
@@ -45,7 +45,7 @@ Creatives = forms.inlineformset_factory(
 )
 
 
-class CampaignForm(Sheet):
+class CampaignForm(RowForm):
     noun, list_url, page_url = "campaign", "console:adverts", "console:campaign"
     page_template = "campaign_form.html"
     layout = {
@@ -56,7 +56,7 @@ class CampaignForm(Sheet):
         label="Pages", choices=Slot.choices, widget=forms.CheckboxSelectMultiple
     )
 
-    class Meta(Sheet.Meta):
+    class Meta(RowForm.Meta):
         model = Campaign
         exclude = ["store"]
         help_texts = {

@@ -46,7 +46,7 @@ def form_field(field: Any, **options: Any) -> forms.Field | None:
     return made
 
 
-class Sheet(pickers.StoreForm, forms.ModelForm[Any]):
+class RowForm(pickers.StoreForm, forms.ModelForm[Any]):
     """The form of one row of a store."""
 
     noun: ClassVar[str]
@@ -77,7 +77,7 @@ def row_of(state: StoreState, model: Any, pk: int) -> Any:
     return get_object_or_404(model, store=state.store, pk=pk)
 
 
-def edit(request: HttpRequest, state: StoreState, form: Sheet, **context: Any) -> HttpResponse:
+def edit(request: HttpRequest, state: StoreState, form: RowForm, **context: Any) -> HttpResponse:
     slug = state.store.slug
     if form.is_bound and "preview" not in request.POST and form.is_valid():
         with transaction.atomic():
@@ -92,21 +92,23 @@ def edit(request: HttpRequest, state: StoreState, form: Sheet, **context: Any) -
     return page(request, state, template, "preview", form=form, back=back, **context)
 
 
-def bound(request: HttpRequest, state: StoreState, sheet: type[Sheet], pk: int | None) -> Sheet:
-    row = None if pk is None else row_of(state, sheet._meta.model, pk)
+def bound(
+    request: HttpRequest, state: StoreState, form_class: type[RowForm], pk: int | None
+) -> RowForm:
+    row = None if pk is None else row_of(state, form_class._meta.model, pk)
     data = request.POST if request.method == "POST" else None
-    return sheet(data, instance=row, store=state.store)
+    return form_class(data, instance=row, store=state.store)
 
 
-def editor(sheet: type[Sheet]) -> View:
+def edit_view(form_class: type[RowForm]) -> View:
     @store_view
     def view(request: HttpRequest, state: StoreState, pk: int | None = None) -> HttpResponse:
-        return edit(request, state, bound(request, state, sheet, pk))
+        return edit(request, state, bound(request, state, form_class, pk))
 
     return view
 
 
-def actor(sheet: type[Sheet], **actions: Callable[[Any], object]) -> View:
+def action_view(form_class: type[RowForm], **actions: Callable[[Any], object]) -> View:
     """A view that does one named thing to a row. Every row can be deleted.
 
     It leads to the row's page, or to the list if there is none or the form has a field `in_list`.
@@ -115,19 +117,19 @@ def actor(sheet: type[Sheet], **actions: Callable[[Any], object]) -> View:
     @store_view
     @require_POST
     def view(request: HttpRequest, state: StoreState, pk: int, action: str) -> HttpResponse:
-        row = row_of(state, sheet._meta.model, pk)
+        row = row_of(state, form_class._meta.model, pk)
         if action == "delete":
             _delete(request, row)
-            return redirect(sheet.list_url, state.store.slug)
+            return redirect(form_class.list_url, state.store.slug)
         if action not in actions:
             raise Http404
         try:
             actions[action](row)
         except ValidationError as error:
             messages.error(request, " ".join(error.messages))
-        if sheet.page_url and "in_list" not in request.POST:
-            return redirect(sheet.page_url, state.store.slug, pk)
-        return redirect(sheet.list_url, state.store.slug)
+        if form_class.page_url and "in_list" not in request.POST:
+            return redirect(form_class.page_url, state.store.slug, pk)
+        return redirect(form_class.list_url, state.store.slug)
 
     return view
 

@@ -12,7 +12,7 @@ from storefront.campaigns.models import Experiment, RevenuePlan
 from storefront.campaigns.models.analytics import HIDDEN, NO_PLAN
 from storefront.console.engine_names import EngineField, engine_choices, engine_title
 from storefront.console.frame import page, store_view
-from storefront.console.merchandising.editing import Sheet, placement_titles, row_of
+from storefront.console.merchandising.editing import RowForm, placement_titles, row_of
 from storefront.console.merchandising.statuses import experiment_status
 from storefront.serving.pipeline.placements import KINDS, MAIL, placements
 from storefront.serving.runtime.state import StoreState, store_state
@@ -30,7 +30,7 @@ OUTCOMES = {
 }
 
 
-class ExperimentForm(Sheet):
+class ExperimentForm(RowForm):
     noun, list_url, page_url = "experiment", "console:experiments", "console:experiment"
     layout = {
         "What is compared": "name placement setting_a setting_b",
@@ -39,7 +39,7 @@ class ExperimentForm(Sheet):
     setting_a = EngineField(label="Group A sees", choices=CHOICES, required=False)
     setting_b = EngineField(label="Group B sees", choices=CHOICES, required=False)
 
-    class Meta(Sheet.Meta):
+    class Meta(RowForm.Meta):
         model = Experiment
         exclude = ["store"]
         labels = {"measure": "Judge by"}

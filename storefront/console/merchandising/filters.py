@@ -6,7 +6,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.html import format_html
 
-from storefront.console.merchandising.editing import Sheet
+from storefront.console.merchandising.editing import RowForm
 from storefront.serving.pipeline.filters import (
     PAGE,
     field_names,
@@ -19,10 +19,10 @@ from storefront.serving.runtime.state import StoreState, store_state
 MAX_FIELDS_NAMED = 25
 
 
-class FilteredSheet(Sheet):
+class FilteredSheet(RowForm):
     """The form of a row with a field `filters`."""
 
-    class Meta(Sheet.Meta):
+    class Meta(RowForm.Meta):
         widgets = {"filters": forms.Textarea({"rows": 3, "spellcheck": "false"})}
 
     def __init__(self, *args: Any, **options: Any) -> None:

@@ -20,7 +20,7 @@ from storefront.campaigns.mail.recipients import audience_of, reachable
 from storefront.campaigns.mail.sending import send_test
 from storefront.campaigns.models import Mailing, OutboxMail
 from storefront.console.frame import page, store_view
-from storefront.console.merchandising.editing import Sheet, job_context, row_of
+from storefront.console.merchandising.editing import RowForm, job_context, row_of
 from storefront.console.merchandising.statuses import mailing_status
 from storefront.console.pickers import CustomerField, StoreForm
 from storefront.importing.spreadsheets import write_csv
@@ -31,14 +31,14 @@ from storefront.serving.runtime.state import StoreState, store_state
 PAGE = 25
 
 
-class MailingForm(Sheet):
+class MailingForm(RowForm):
     noun, list_url, page_url = "mailing", "console:mailings", "console:mailing"
     layout = {
         "What it offers": "name products categories keywords repeats",
         "The mail": "subject message size rest_days",
     }
 
-    class Meta(Sheet.Meta):
+    class Meta(RowForm.Meta):
         model = Mailing
         exclude = ["store"]
         widgets = {"message": forms.Textarea({"rows": 5})}

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_POST
 from storefront.campaigns.models import Experiment, PromotionList, RevenuePlan
 from storefront.console.engine_names import EngineField, engine_title
 from storefront.console.frame import page, store_view
-from storefront.console.merchandising.editing import Sheet, edit
+from storefront.console.merchandising.editing import RowForm, edit
 from storefront.console.merchandising.filters import FilteredSheet, leaves_nothing
 from storefront.serving.models import Placement
 from storefront.serving.models.rules import Rule, today
@@ -58,7 +58,7 @@ def tag_for(placement: Placement) -> str:
     return f'<ira-strip placement="{placement.name}"{attribute.get(needs, "")}></ira-strip>'
 
 
-class NewPlacementForm(Sheet):
+class NewPlacementForm(RowForm):
     noun, list_url = "placement", "console:placements"
     layout = {"A strip for your own site": "title kind name"}
     kind = forms.ChoiceField(
@@ -71,7 +71,7 @@ class NewPlacementForm(Sheet):
         help_text="Your pages call it by this, so it cannot change. By default, from the heading.",
     )
 
-    class Meta(Sheet.Meta):
+    class Meta(RowForm.Meta):
         model = Placement
         fields = ["title", "kind", "name"]
         labels = {"title": "Heading"}
@@ -127,11 +127,11 @@ class PlacementForm(FilteredSheet):
         return threshold
 
 
-class PromotionListForm(Sheet):
+class PromotionListForm(RowForm):
     noun, list_url = "promotion list", "console:promotions"
     layout = {"The list": "name products", "In the shop": "in_shop starts_on ends_on"}
 
-    class Meta(Sheet.Meta):
+    class Meta(RowForm.Meta):
         model = PromotionList
         exclude = ["store"]
 

@@ -11,7 +11,7 @@ from storefront.campaigns.models import PromotionList, Quota, RevenuePlan
 from storefront.campaigns.plans.progress import count_impressions, queue_solving
 from storefront.campaigns.plans.serving import PLANNED_KINDS
 from storefront.console.frame import page, store_view
-from storefront.console.merchandising.editing import Sheet, job_context, placement_titles, row_of
+from storefront.console.merchandising.editing import RowForm, job_context, placement_titles, row_of
 from storefront.console.merchandising.statuses import plan_status
 from storefront.console.pickers import ProductsField
 from storefront.serving.models.rules import today
@@ -33,7 +33,7 @@ def _impressions(label: str, initial: int | None = None, **options: Any) -> form
     )
 
 
-class PlanForm(Sheet):
+class PlanForm(RowForm):
     noun, list_url, page_url = "revenue plan", "console:plans", "console:plan"
     page_template = "plan_form.html"
     layout = {
@@ -49,7 +49,7 @@ class PlanForm(Sheet):
     minimum = _impressions("Minimum impressions", help_text="For each product that you add now.")
     maximum = _impressions("Maximum impressions", help_text="It is never passed. Blank for none.")
 
-    class Meta(Sheet.Meta):
+    class Meta(RowForm.Meta):
         model = RevenuePlan
         exclude = ["store"]
 

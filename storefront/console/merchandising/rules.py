@@ -7,7 +7,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 
 from storefront.console.frame import page, store_view
-from storefront.console.merchandising.editing import Sheet, bound, edit, placement_titles
+from storefront.console.merchandising.editing import RowForm, bound, edit, placement_titles
 from storefront.console.merchandising.filters import FilteredSheet, leaves_nothing
 from storefront.console.merchandising.preview import Preview, SceneForm, first_error, preview
 from storefront.serving.models.rules import Rule, Segment, today
@@ -69,14 +69,14 @@ class RuleForm(FilteredSheet):
             self.add_error("filters", "No product on offer passes these, so lists would be empty.")
 
 
-class SegmentForm(Sheet):
+class SegmentForm(RowForm):
     noun, list_url = "segment", "console:rules"
     layout = {"Shoppers of whom all of these hold": "name standing bought_in attribute values"}
     standing = forms.ChoiceField(
         label="Who", choices=[("", "Anyone"), *Segment.Standing.choices], required=False
     )
 
-    class Meta(Sheet.Meta):
+    class Meta(RowForm.Meta):
         model = Segment
         exclude = ["store"]
 
@@ -105,7 +105,7 @@ def rule(request: HttpRequest, state: StoreState, pk: int | None = None) -> Http
     return edit(request, state, form, scene=scene, preview=tried)
 
 
-def _draft_preview(state: StoreState, form: Sheet, scene: SceneForm) -> Preview:
+def _draft_preview(state: StoreState, form: RowForm, scene: SceneForm) -> Preview:
     if not form.is_valid():
         return Preview(first_error(form))
     given = form.cleaned_data
