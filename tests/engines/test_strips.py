@@ -3,13 +3,14 @@
 import numpy as np
 
 from recommender.arrays import floats, ints
-from recommender.data.kinds import BASKET, VIEW
+from recommender.data.events import History
+from recommender.data.kinds import BASKET, RATING, VIEW
 from recommender.exploration import explore
 from recommender.query import Query
 from recommender.registry import fit
 from recommender.scores import ReasonType
 from recommender.variety import Variety
-from tests.datasets import best, dataset, event
+from tests.datasets import best, dataset, event, from_ratings
 
 
 def orders(baskets, customer=-1, first=0, age=0.0):
@@ -111,3 +112,13 @@ def test_exploration_prefers_what_is_like_the_shoppers_own():
     firsts = [explore(*np.zeros((2, 3)), floats([0, 0.8, 0]), 1, seed)[0] for seed in range(100)]
     assert firsts.count(1) > 80
     assert not len(explore(*np.zeros((3, 0)), 2, 0))
+
+
+def test_one_low_rating_does_not_lower_every_projection_by_much():
+    rng = np.random.default_rng(0)
+    table = 4 + rng.normal(0, 0.5, (100, 1)) + rng.normal(0, 0.3, (100, 30))
+    one_star = Query(History(ints([0]), np.int8([RATING]), floats([1]), floats([0])))
+    alone = dataset([event(0, 0, RATING, 1)], ["a", "b", "c"])
+    for data, least in ((from_ratings(table.clip(1, 5)), 3), (alone, 2.5)):
+        engine = fit("factors" if data is not alone else "best-sellers", data)
+        assert engine.predict(one_star, ints([1, 2])).min() > least

@@ -21,7 +21,7 @@ from recommender.arrays import (
 from recommender.data.dataset import Dataset
 from recommender.decomposition import leading_axes
 from recommender.engines.base import Config, Engine
-from recommender.engines.baseline import Baseline
+from recommender.engines.baseline import Baseline, tempered
 from recommender.engines.evidence import Contributions, Part
 from recommender.engines.factors.gibbs import PRIOR_RATINGS, Draw, Side, draws
 from recommender.kernels import on_all_cores
@@ -68,6 +68,7 @@ class Factors(Engine):
     precision: Floats  # blocks × (1 + factors)
     axes: Floats  # products × axes of who rated what
     well_known: Ints  # the products with enough ratings to rank
+    fewest: int  # ratings of any one rater: the prior is not extrapolated below that
 
     @classmethod
     def unsuited(cls, data: Dataset) -> str | None:
@@ -82,8 +83,9 @@ class Factors(Engine):
         axes = leading_axes(rated, AXES, seed)
         axes /= np.sqrt(((rated @ axes) ** 2).mean()) or 1
         standard = with_values(ratings, (ratings.data - mean) / spread)
+        counts = np.diff(ratings.indptr)
         sides = [
-            (standard, _described(rated @ axes, np.diff(ratings.indptr))),
+            (standard, _described(rated @ axes, counts)),
             (compact(standard.T), _product_features(data, seed)),
         ]
 
@@ -107,8 +109,9 @@ class Factors(Engine):
         raters = np.bincount(ratings.indices, minlength=data.n_products)
         well_known = np.flatnonzero(raters >= min(MIN_RATERS, raters.max()))
         products, variance = (part.transpose(1, 0, 2).copy() for part in (products, variance))
+        fewest = int(counts[counts > 0].min())
         learned = products, variance, reliability.mean(axis=0), coefficients, precision
-        return cls(data, config, mean, spread, *learned, axes, well_known)
+        return cls(data, config, mean, spread, *learned, axes, well_known, fewest)
 
     def predict(self, query: Query, products: Ints) -> Floats:
         customer = self._customer(query)
@@ -147,9 +150,14 @@ class Factors(Engine):
 
     def _solved(self, rated: Ints, values: Floats) -> Floats:
         position = self.axes[rated].sum(axis=0) / np.sqrt(max(len(rated), 1))
-        prior = _described(position[None], np.array([len(rated)]))[0] @ self.coefficients
+        prior = (
+            _described(position[None], np.array([max(len(rated), self.fewest)]))[0]
+            @ self.coefficients
+        )
         weight = np.sqrt(self.reliability[rated])
         design = self.products[rated].transpose(1, 0, 2) * weight[:, None]
+        usual = self.mean + self.spread * self.products[rated, :, 0].mean(axis=1)
+        values = usual + tempered(values - usual, self.data.scale[1] - self.data.scale[0])
         left = (weight * (values - self.mean) / self.spread - design[:, :, 0])[:, :, None]
         design[:, :, 0] = weight
         variance = np.einsum("r,rbf->bf", weight**2, self.variance[rated])
