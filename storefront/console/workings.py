@@ -6,6 +6,7 @@ from recommender.data.events import PURCHASE, RATING, interest
 from recommender.engines.horting.engine import Horting
 from recommender.engines.horting.evidence import HortingPaths
 from recommender.engines.peers.base import PeerEngine, Peers
+from recommender.query import Query
 
 
 def horting_sum(engine: Horting, found: HortingPaths) -> str:
@@ -20,13 +21,13 @@ def horting_sum(engine: Horting, found: HortingPaths) -> str:
     if not low <= total <= high:
         shown, end = f"{total:.2f}", f", and the scale ends at {found.rating:.2f}"
     return (
-        f"{paths} {found.mean:.3f}{as_one}. The product's and the customer's averages suggest "
-        f"{found.baseline:.3f}, which counts as {prior:g} paths. ({weight} × {found.mean:.3f} + "
-        f"{prior:g} × {found.baseline:.3f}) ÷ {weight + prior:g} = {shown}{end}."
+        f"{paths} {found.mean:.4f}{as_one}. The product's and the customer's averages suggest "
+        f"{found.baseline:.4f}, which counts as {prior:g} paths. ({weight} × {found.mean:.4f} + "
+        f"{prior:g} × {found.baseline:.4f}) ÷ {weight + prior:g} = {shown}{end}."
     )
 
 
-def peer_choices(engine: PeerEngine, peers: Peers, product: int) -> str:
+def peer_choices(engine: PeerEngine, query: Query, peers: Peers, product: int) -> str:
     """What the peers did with a product. Each counts once, for the strongest thing they did."""
     data = engine.data
     events = data.events[np.flatnonzero(data.events.product == product)]
@@ -37,4 +38,6 @@ def peer_choices(engine: PeerEngine, peers: Peers, product: int) -> str:
         counts[verb], left = int(did.sum()), left[~did]
     counts["only looked at it"] = len(left)
     parts = [f"{count:,} {verb}" for verb, count in counts.items() if count]
-    return f"Of {len(peers.customers):,} similar customers, {', '.join(parts) or 'none chose it'}"
+    # Where the question names candidates, only those who chose one can be peers.
+    who = "similar customers" + (query.candidates is not None) * " with an interest in this range"
+    return f"Of {len(peers.customers):,} {who}, {', '.join(parts) or 'none chose it'}"

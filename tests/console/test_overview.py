@@ -87,9 +87,9 @@ def test_earnings_are_the_stores_own_of_the_last_thirty_days(admin_client, store
     other, today = Store.objects.create(slug="other", name="Other"), timezone.now().date()
     for owner, age in (store, 0), (store, 20), (store, 40), (other, 0):
         day = today - timedelta(days=age)
-        DailyStats.objects.create(store=owner, day=day, impressions=50, clicks=4, revenue=600)
+        DailyStats.objects.create(store=owner, day=day, impressions=50, clicks=4, revenue=600.001)
     text = overview(admin_client)
-    assert "$1,200.00" in text and "8 clicks on 100 suggestions" in text
+    assert ">$1,200.00<" in text and "8 clicks on 100 suggestions" in text
 
 
 @pytest.mark.parametrize("address", ["/console/shop/", "/console/shop/accuracy/"])

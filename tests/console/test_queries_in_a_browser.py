@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from storefront.serving.training.rebuild import rebuild
+from tests.console.test_overview import evaluated
 from tests.stores import two_aisle_store
 
 
@@ -53,4 +54,29 @@ def test_figure_3_works_on_a_phone_without_javascript(browser, live_server, admi
     page.get_by_role("button", name="Ask").click()
     expect(page.locator("#answer h2")).to_have_text("Associated with Jazz title 1 and Jazz title 2")
     expect(page.locator(".ranking li").first).to_contain_text("Bought together with Jazz")
+    page.context.close()
+
+
+def test_a_phone_shows_every_column_and_only_the_chosen_querys_steps(
+    browser, live_server, admin_client
+):
+    store = two_aisle_store()
+    evaluated(store, auto=0.3, best_sellers=0.1)
+    page = signed_in(browser, live_server, admin_client, viewport={"width": 360, "height": 700})
+    page.goto("/console/shop/accuracy/")
+    page.get_by_text("Every engine's figures").click()
+    last = page.locator(".bars td:last-child").first
+    expect(last).to_have_attribute("data-label", "Build")
+    box = last.bounding_box()
+    assert box["x"] + box["width"] <= 360
+    page.set_viewport_size({"width": 1280, "height": 700})
+    expect(page.get_by_role("columnheader", name="Build")).to_be_visible()
+    page.goto("/console/shop/purchases/")
+    expect(page.locator("#id_keywords")).to_be_hidden()
+    page.get_by_label("Customers for the keywords").check()
+    expect(page.locator("#id_keywords")).to_be_visible()
+    expect(page.locator("#id_customer")).to_be_hidden()
+    page.select_option("#id_engine", "buy-again")
+    expect(page.locator(".engine-use")).to_contain_text("things that run out")
+    expect(page.locator("#answer.htmx-request")).to_have_count(0)
     page.context.close()

@@ -71,7 +71,7 @@ def test_the_arithmetic_shown_gives_the_figure_shown(ask):
         sums = SUM.findall(" ".join(evidence.working))
         for terms, total, _ in sums:
             worked = eval(terms.replace("×", "*").replace("÷", "/"))
-            assert worked == pytest.approx(float(total), abs=0.0061)
+            assert worked == pytest.approx(float(total), abs=0.0052)
         assert (sums[0][2] or sums[0][1]) == f"{figure:.2f}"
 
 

@@ -20,7 +20,7 @@ def test_polling_shows_progress_without_the_page_around_it(admin_client, store):
     Job.objects.update(state="running")
     job.report(0.4, "<b>Fitting</b>")
     text = admin_client.get(PAGE, headers={"HX-Request": "true"}).text
-    assert '<progress value="0.40" aria-label="Build auto">' in text
+    assert '<progress value="0.40" aria-label="Build Automatic">' in text
     assert "&lt;b&gt;Fitting" in text
     assert "<html" not in text
 

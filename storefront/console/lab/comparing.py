@@ -1,18 +1,20 @@
 """The engine lab: every engine's own list for one shopper, and the evidence for one result."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from django.http import HttpRequest, HttpResponse, QueryDict
 
 from recommender.arrays import ints
 from recommender.engines.base import Engine
+from recommender.engines.evidence import Contributions
 from recommender.engines.horting.engine import Horting
 from recommender.engines.horting.evidence import HortingPaths
 from recommender.engines.peers.base import PeerEngine
 from recommender.query import Query
 from recommender.registry import ENGINES
+from storefront.console.engine_names import engine_title
 from storefront.console.frame import page, store_view
 from storefront.console.lab.forms import LabForm
 from storefront.console.lab.pictures import draw
@@ -170,6 +172,9 @@ def _evidence(
     if product < loaded.snapshot.data.n_products:
         query = engine_query(shopper, _request(engine), loaded.snapshot)
         evidence = loaded.engine.explain(query, product)
+        if engine == "auto" and isinstance(evidence, Contributions):  # its parts are engines
+            parts = [replace(part, label=engine_title(part.label)) for part in evidence.parts]
+            evidence = replace(evidence, parts=parts)
         working = _working(loaded.engine, query, product, evidence)
         who = str(customer or "The guest")
         drawings = draw(evidence, Names(catalogue, loaded.snapshot, who, product, working))
@@ -181,5 +186,5 @@ def _working(engine: Engine, query: Query, product: int, evidence: object) -> st
     if isinstance(engine, Horting) and isinstance(evidence, HortingPaths):
         return horting_sum(engine, evidence)
     if isinstance(engine, PeerEngine):
-        return f"{peer_choices(engine, engine.peers(query), product)}."
+        return f"{peer_choices(engine, query, engine.peers(query), product)}."
     return ""

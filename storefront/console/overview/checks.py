@@ -17,6 +17,7 @@ from storefront.campaigns.models import Experiment
 from storefront.console.engine_names import engine_title
 from storefront.console.operations.views import OVERDUE, jobs_of
 from storefront.console.overview.figures import DAYS, Overview
+from storefront.console.templatetags.job_titles import job_title
 from storefront.jobs.models import Job
 from storefront.jobs.priority import is_stalled
 from storefront.serving.models import Placement
@@ -69,7 +70,7 @@ def check_jobs(overview: Overview) -> Iterator[Finding]:
     for job in jobs.filter(state=Job.State.FAILED).exclude(Exists(redone)).order_by("-pk"):
         build = overview.state.engines.builds.get(job.arguments.get("engine", ""))
         if build is None or build.created_at < job.created_at:
-            yield Finding(Level.PROBLEM, f"The job “{job.title}” failed.", *see)
+            yield Finding(Level.PROBLEM, f"The job “{job_title(job)}” failed.", *see)
             break
 
 
@@ -107,8 +108,8 @@ def check_sales(overview: Overview) -> Iterator[Finding]:
     if not (overview.built_at and overview.activity.exists):
         return
     if not overview.sales.impressions:
-        text = f"No shopper has been shown a list in {DAYS} days. Put one in front of them."
-        yield Finding(Level.TIP, text, "See the placements", "console:placements")
+        text = f"No shopper has been shown a list in {DAYS} days. Put the lists on your site."
+        yield Finding(Level.TIP, text, "Connect your site", "console:connect")
     elif not Experiment.objects.filter(store=overview.state.store).exists():
         text = "Hide a list from half of the shoppers for a while, to see what it really adds."
         yield Finding(Level.TIP, text, "Run an experiment", "console:experiments")

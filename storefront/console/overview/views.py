@@ -33,6 +33,6 @@ def overview(request: HttpRequest, state: StoreState) -> HttpResponse:
         forbidden={link.url_name for link in links if not request.user.has_perms(link.permissions)},
         offered=int(state.availability.offered.sum()),
         days=DAYS,
-        revenue=money(figures.sales.revenue, state.store.currency),
+        revenue=money(round(figures.sales.revenue, 2), state.store.currency),
         **{name: getattr(figures, name) for name in ("activity", "test", "sales", "built_at")},
     )

@@ -106,7 +106,7 @@ def _explain(result: Result, state: StoreState, loaded: LoadedEngine, products: 
         if len(products) > 1:
             evidence.text = f"Best for them: {names[best]}, at {terms.max():.2f}"
         if len(terms) > 1:
-            added = " + ".join(f"{term:.3f}" for term in np.sort(terms)[::-1])
+            added = " + ".join(f"{term:.4f}" for term in np.sort(terms)[::-1])
             evidence.working[:0] = [
                 f"The mean of the {len(terms)} products that are new to them and can be projected: "
                 f"({added}) ÷ {len(terms)} = {match.score:.2f}.",

@@ -107,7 +107,7 @@ def _explain(
             if isinstance(engine, Horting):
                 evidence.add_paths(engine, engine.explain(query, product))
             elif isinstance(engine, PeerEngine) and peers and reason_type != ReasonType.TOGETHER:
-                evidence.text = peer_choices(engine, peers, product)
+                evidence.text = peer_choices(engine, query, peers, product)
                 result.peer_group = result.peer_group or peer_group(
                     shopper.state.catalogue.names, engine.explain(query, product)
                 )

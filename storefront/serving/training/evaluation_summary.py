@@ -14,7 +14,7 @@ CERTAINTY = 1.96  # standard errors, for 95%
 PLACEMENTS = {
     "discover": ("for-you", "Suggesting new products to a returning customer"),
     "basket": ("complete-basket", "Completing a basket"),
-    "visit": ("because-you-viewed", "Following a visit"),
+    "visit": ("because-you-viewed", "Suggesting what comes next in a visit or an order"),
 }
 
 

@@ -20,8 +20,11 @@ def evaluate_store(job: Job) -> None:
     from recommender.registry import ENGINES
     from storefront.serving.training.evaluation import evaluate
 
-    done = {name: number / len(ENGINES) for number, name in enumerate(ENGINES)}
-    evaluate(Store.named(job.store), lambda name: job.report(done[name], f"Trying {name}"))
+    def starting(name: str) -> None:
+        done = list(ENGINES).index(name)
+        job.report(done / len(ENGINES), f"Testing engine {done + 1} of {len(ENGINES)}")
+
+    evaluate(Store.named(job.store), starting)
     job.report(1, "Compared the engines")
 
 
