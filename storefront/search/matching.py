@@ -14,7 +14,7 @@ from storefront.search.terms import Dictionary, Reading, Term
 from storefront.serving.runtime.state import StoreState
 
 MAX_WORDS = 16
-MAX_MENDED = 3  # a text with more unknown words is not a slip
+MAX_MENDED = 4  # words, since each costs a pass over the vocabulary
 MAX_NEAR_NAMES = 24
 SHORTEST_NEAR_NAME = 6  # while other products match: "blue" should not bring "Glue"
 NAMED, AFTERTHOUGHT = 1e6, 1e-6  # beside relevances of about 0.01 to 10
@@ -69,13 +69,11 @@ class Matcher:
         The products that hold all the words choose among them, so each suits its neighbours.
         """
         unknown = [at for at, term in enumerate(terms) if term.readings == []]
-        known = [[at] for at, term in enumerate(terms) if term.readings]
-        attempts = [unknown] if unknown else known if len(known) > 1 else []
-        for suspects in attempts if len(unknown) <= MAX_MENDED else []:
+        suspects = unknown or [at for at, term in enumerate(terms) if term.readings]
+        attempts = [unknown] if unknown else [[at] for at in suspects if len(suspects) > 1]
+        for mending in attempts if len(suspects) <= MAX_MENDED else []:
             tried = [
-                Term(term.typed, self.dictionary.corrections(term.typed))
-                if at in suspects
-                else term
+                Term(term.typed, self.dictionary.corrections(term.typed)) if at in mending else term
                 for at, term in enumerate(terms)
             ]
             relevance = self._all_of([term for term in tried if term.readings is not None])
@@ -86,9 +84,12 @@ class Matcher:
 
     def _by_name(self, title: str) -> tuple[list[int], list[int]]:
         """The products on offer with this very name, and those whose name is one slip away."""
-        titles = self.index.titles[: len(self.offered)] if title else []
+        lengths = self.index.title_lengths[: len(self.offered)]
+        possible = (abs(lengths - len(title)) <= 1) & self.offered[: len(lengths)]
+        products = np.flatnonzero(possible & (lengths > 0)).tolist() if title else []
+        titles = list(map(self.index.titles.__getitem__, products))
         found = process.extract(title, titles, scorer=OSA.distance, score_cutoff=1, limit=None)
-        offered = [(slips, at) for name, slips, at in found if name and self.offered[at]]
+        offered = [(slips, products[at]) for _, slips, at in found]
         near = [at for slips, at in offered if slips][:MAX_NEAR_NAMES]
         return [at for slips, at in offered if not slips], near
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from recommender.arrays import Ints, row
+from recommender.arrays import NO_INTS, Ints, ints, row
 from recommender.data.tokens import run_together
 from recommender.data.words import Words
 from storefront.catalogue.models import Product, Store
@@ -23,6 +23,7 @@ class TextIndex:
     # For search alone, and as plain lists, which is what rapidfuzz compares quickly.
     names: list[str] = field(default_factory=list)  # the catalogue's own list
     titles: list[str] = field(default_factory=list)  # those names, run together
+    title_lengths: Ints = field(default_factory=NO_INTS.view)
     forms: list[str] = field(default_factory=list)  # of `words`
 
     def is_current(self, store: Store, catalogue: CatalogueIndex, product_revision: int) -> bool:
@@ -49,13 +50,14 @@ class TextIndex:
         words = self.words if same else self.words.replaced(changed, size)
         forms = self.forms if same and self.forms else words.forms.tolist()
         version = TextVersion(catalogue.revision, revision, checksums)
-        return TextIndex(words, version, catalogue.names, self._titles(catalogue.names), forms)
+        return TextIndex(words, version, catalogue.names, *self._titles(catalogue.names), forms)
 
-    def _titles(self, names: list[str]) -> list[str]:
+    def _titles(self, names: list[str]) -> tuple[list[str], Ints]:
         if names is self.names:
-            return self.titles
+            return self.titles, self.title_lengths
         known = dict(zip(self.names, self.titles, strict=True))
-        return [known.get(name) or run_together(name) for name in names]
+        titles = [known.get(name) or run_together(name) for name in names]
+        return titles, ints(list(map(len, titles)))
 
 
 NO_TEXT = TextIndex(Words.of([]), TextVersion(-1, -1, np.empty(0, np.uint32)))
