@@ -67,7 +67,11 @@ async function send(press) {
   if (!outdated) notePlace();
   const selectOOB = document.querySelector(".page").getAttribute("hx-select-oob");
   const how = { swapStyle: outdated ? "none" : "outerHTML", swapDelay: 0, settleDelay: 0 };
+  // The list that was pressed stays under the finger, even if what is above it changes size.
+  const top = () => byId(press.body.get("anchor"))?.getBoundingClientRect().top;
+  const wasAt = top();
   htmx.swap("#main", html, how, { select: "#main", selectOOB });
+  scrollBy({ top: top() - wasAt || 0, behavior: "instant" });
 }
 
 document.addEventListener("submit", (event) => {

@@ -171,6 +171,25 @@ def test_back_after_sorting_and_paging_gives_a_whole_current_page(page, store):
     expect(page.locator("#basket-link .count")).to_have_text("1")
 
 
+def test_on_a_phone_a_dismissal_keeps_its_strip_in_place_and_can_be_undone(open_browser):
+    page = open_browser(viewport=PHONE, has_touch=True)
+    page.goto("/media/")
+    strip, first = page.locator("#for-you"), suggested(page, "#for-you")[0]
+    strip.evaluate("strip => strip.scrollIntoView()")
+    second, star = (
+        strip.locator(part).nth(1).bounding_box() for part in (".card", ".stars button")
+    )
+    assert second["x"] + 40 < PHONE["width"] < second["x"] + second["width"] - 40
+    assert star["width"] >= 40 and star["height"] >= 44
+    top = strip.bounding_box()["y"]
+    strip.locator(".refuse").first.tap()
+    expect(page.locator(f"[data-recommended='{first}']")).to_have_count(0)
+    settled(page)
+    assert strip.bounding_box()["y"] == pytest.approx(top, abs=1)
+    page.get_by_role("button", name="Undo").tap()
+    expect(page.locator(f"[data-recommended='{first}']")).to_have_count(1)
+
+
 def slow_answers(page):
     """Holds back the answer to every form until the returned function is called."""
     page.evaluate("""() => {
