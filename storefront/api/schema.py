@@ -17,6 +17,7 @@ from storefront.api.endpoints import (
     recommendations,
     refunds,
     strips,
+    webhooks,
 )
 from storefront.api.errors import Refusal, answer_error
 from storefront.api.wire import JSON, JsonParser, JsonRenderer
@@ -77,6 +78,7 @@ AREAS = (
     customers,
     audiences,
     rebuilds,
+    webhooks,
 )
 for endpoints in AREAS:
     api.add_router("/stores/{slug:store}", endpoints.router)

@@ -54,6 +54,11 @@ CONTENT_SECURITY_POLICY = (
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
 
+# Shops and feeds are fetched from public addresses only, apart from these hosts.
+PRIVATE_SOURCE_HOSTS = [
+    host.strip().lower() for host in env.list("PRIVATE_SOURCE_HOSTS", default=[])
+]
+
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 << 20
 MAX_UPLOAD_BYTES = 1 << 30  # files from staff
 FILE_UPLOAD_TEMP_DIR = IRA_HOME / "scratch"
@@ -67,6 +72,7 @@ INSTALLED_APPS = [
     "storefront.catalogue",
     "storefront.customers",
     "storefront.importing",
+    "storefront.connectors",
     "storefront.serving",
     "storefront.campaigns",
     "storefront.search",
@@ -219,6 +225,7 @@ LOGGING = {
     "loggers": {
         "django": {"level": "WARNING"},
         "django.request": {"level": "ERROR"},  # not each 404
+        "urllib3": {"level": "ERROR"},  # its warnings quote addresses, which may hold tokens
         "_granian": {"level": "WARNING"},
         "storefront.jobs": {
             "level": "INFO" if env.bool("IRA_LOG_JOBS", not TERMINAL) else "WARNING"

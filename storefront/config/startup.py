@@ -10,7 +10,16 @@ from django.core.management import CommandError
 
 from storefront.config import home
 
-STARTS_A_SITE = {"createsuperuser", "demo", "load", "migrate", "restore", "runserver", "serve"}
+STARTS_A_SITE = {
+    "connect",
+    "createsuperuser",
+    "demo",
+    "load",
+    "migrate",
+    "restore",
+    "runserver",
+    "serve",
+}
 NEEDS_NO_SITE = {"check", "diffsettings", "findstatic", "makemigrations"}
 ONLY_READS = {"backup"}
 RUNS_ALONE = {"restore"}

@@ -40,6 +40,7 @@ SECTIONS = {
         Link("Who will like what", "console:figure2"),
     ],
     "Set up": [
+        Link("Sources", "console:sources", DATA_PERMISSIONS),
         Link("Import and export", "console:data", DATA_PERMISSIONS),
         Link("Connect your site", "console:connect", KEY_PERMISSIONS),
         Link("Jobs", "console:jobs"),

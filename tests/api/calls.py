@@ -61,11 +61,12 @@ def genres(product_ids):
 
 
 def operations(store):
-    """The method and a URL of every call in the OpenAPI document."""
+    """The method and a URL of every call in the OpenAPI document that takes a key."""
     paths = Client().get("/api/v1/openapi.json").json()["paths"]
     assert len(paths) > 8
     return [
         (method.upper(), path.format_map(defaultdict(lambda: "c0", store=store)))
         for path, methods in paths.items()
         for method in methods
+        if "security" in methods[method]
     ]

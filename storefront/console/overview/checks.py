@@ -14,6 +14,7 @@ from django.utils import timezone
 from django.utils.timesince import timesince
 
 from storefront.campaigns.models import Experiment
+from storefront.connectors.health import health_of_sources
 from storefront.console.engine_names import engine_title
 from storefront.console.operations.views import OVERDUE, jobs_of
 from storefront.console.overview.figures import DAYS, Overview
@@ -74,6 +75,13 @@ def check_jobs(overview: Overview) -> Iterator[Finding]:
             break
 
 
+def check_sources(overview: Overview) -> Iterator[Finding]:
+    for health in health_of_sources(overview.state.store):
+        level = Level.PROBLEM if health.source.error else Level.WARNING
+        for problem in health.problems[:1]:
+            yield Finding(level, f"{health.source}: {problem}", "See the source", "console:sources")
+
+
 def check_engines(overview: Overview) -> Iterator[Finding]:
     state, built_at = overview.state, overview.built_at
     if built_at is None and overview.activity.exists:
@@ -117,6 +125,7 @@ def check_sales(overview: Overview) -> Iterator[Finding]:
 
 CHECKS: list[Callable[[Overview], Iterator[Finding]]] = [
     check_jobs,
+    check_sources,
     check_data,
     check_engines,
     check_accuracy,
