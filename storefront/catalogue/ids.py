@@ -30,6 +30,11 @@ def without_point_zero(id_: str) -> str:
     return clean_id(id_) if id_.endswith(".0") else id_
 
 
+def customer_key(customer_id: str) -> str:
+    """An address is one id in any letter case."""
+    return customer_id.lower() if "@" in customer_id else customer_id
+
+
 def order_key(order_id: str) -> str:
     """`#1202` and `1202` are one order."""
     return order_id.removeprefix("#")

@@ -20,8 +20,10 @@ from storefront.importing.numbers import parse_number, shown_mark
 ROUNDED_BY_SPREADSHEET = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[0-9]{2}")
 WITH_DECIMAL_COMMA = re.compile(r"^([0-9]+),0$")  # 17.0, once a German spreadsheet has saved it
 MAX_MONEY, MAX_UNITS = 10**11, 2**31 - 1
-YES = "true t yes y 1 on x active enabled subscribed ja oui si sí wahr vrai verdadero"
-NO = "false f no n 0 off inactive disabled unsubscribed nein non falsch faux falso"
+YES = "true t yes y 1 on x active enabled published visible subscribed"
+YES += " ja oui si sí wahr vrai verdadero"
+NO = "false f no n 0 off inactive disabled draft archived hidden unsubscribed"
+NO += " nein non falsch faux falso"
 FLAGS = dict.fromkeys(YES.split(), True) | dict.fromkeys(NO.split(), False)
 EVENT_WORDS = {
     Event.Kind.VIEW: "view viewed views click clicked pageview productview viewitem detail watch",

@@ -135,6 +135,8 @@ def _set_back(store: Store, model: Any, changes: Sequence[Any]) -> None:
     current, restored = {row["id"]: row for row in rows_of(query)}, dict[int, Row]()
     for pk, old, new in (change for change in changes if change[0] in current):
         values = {name: old[name] for name in new if plain(current[pk][name]) == new[name]}
+        if "reprice_at" in new and "reprice_at" not in values:  # its sale has begun since
+            values["reprice_at"] = timezone.now()
         if current[pk].get("unsubscribed_at"):
             values.pop("mail_consent", None)
         if model is Store and not _ratings_fit(store, current[pk] | values):

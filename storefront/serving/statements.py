@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 from django.db import connection, connections
 
 from recommender.data.events import MAX_EVENTS, MAX_VIEWS, VIEW
+from storefront.catalogue.ids import customer_key
 from storefront.customers.models.activity import NOT_RETURNED_SQL
 
 CUSTOMER, EVENT, IMPRESSIONS = range(3)
 MAX_IN_VISIT = 200
 MAX_IMPRESSIONS = 1_000  # of each placement
 VISIT_SECONDS = 1_800  # stands for a visit where the caller names none
-THE_CUSTOMER = "c.store_id = %(store)s AND c.external_id = %(customer)s"
+THE_CUSTOMER = """c.store_id = %(store)s AND c.external_id = COALESCE((SELECT external_id
+    FROM customers_customer WHERE store_id = %(store)s AND external_id = %(customer)s), %(key)s)"""
 JULIAN_1970_MS = 210_866_760_000_000
 # A visit's id must not bring back the history of a customer who turned personalisation off.
 ALLOWED = """(customer_id IS NULL
@@ -88,6 +90,7 @@ def shopper(
 ) -> ShopperRows:
     """The customer, this visit's events, and what these placements showed in other visits."""
     values = {"store": store_pk, "customer": customer_id, "visit": visit, "own": visit or "|"}
+    values["key"] = customer_key(customer_id)
     values["since"], values["until"] = period
     values |= {f"placement{at}": name for at, name in enumerate(placements)}
     sql = _shopper_sql(bool(customer_id), bool(visit), len(placements) if customer_id else 0)

@@ -231,6 +231,12 @@ def test_an_order_that_is_sent_and_exported_is_one_order_of_one_customer(api, st
     assert file_first or latest().visit_id == "v9"
 
 
+def test_an_address_in_capitals_is_asked_about_as_it_was_reported(api, auto):
+    views = [VIEW | {"product_id": f"rock-{n}", "customer_id": "Bo@Example.com"} for n in range(3)]
+    api.post("events", views)
+    assert genres(api.ids(customer="Bo@Example.com", top=4)) == {"rock"}
+
+
 def test_a_refund_counts_once_and_no_export_or_retry_undoes_it(api, store):
     api.post("events", ORDER)
     refund = {

@@ -16,6 +16,7 @@ from storefront.api.intake import NativeEvent
 from storefront.api.lists import Who, browser_id, identify
 from storefront.api.models import ApiKey
 from storefront.api.wire import json_response
+from storefront.catalogue.ids import customer_key
 from storefront.customers.models import Customer, Event
 from storefront.customers.recording import NewEvent, join_visit, record
 from storefront.serving.pipeline.impressions import log_click, log_seen
@@ -51,7 +52,8 @@ def record_browsing(request: Call, report: Browsing) -> Status[None]:
         if key := log_seen(state.store.pk, strip.token):
             for pk in _product_pks(state, strip.clicked):
                 log_click(state.store.pk, key, pk)
-    known = Customer.objects.filter(store=state.store, external_id=customer_id)
+    ids = {customer_id, customer_key(customer_id)}
+    known = Customer.objects.filter(store=state.store, external_id__in=ids)
     customer = known.first() if customer_id else None
     if customer.personalised if customer else visit:
         _record(state, report, customer, visit)

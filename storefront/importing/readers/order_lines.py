@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 from django.core.exceptions import ValidationError
 
+from storefront.catalogue.ids import customer_key
 from storefront.customers.models import Event
 from storefront.importing import kinds
 from storefront.importing.batch import Batch, as_events
@@ -130,7 +131,7 @@ def _read(sheet: Sheet, time: kinds.Kind, **others: kinds.Kind) -> pl.DataFrame:
 
 
 def _customer_id(cell: str) -> str:
-    return kinds.parse_id(cell.lower() if "@" in cell else cell)
+    return kinds.parse_id(customer_key(cell))
 
 
 def _merge_cases(sheet: Sheet, lines: pl.DataFrame) -> pl.DataFrame:

@@ -109,7 +109,7 @@ def _candidates(writer: Writer, before: list[Row], listed: list[tuple[Writer, Ke
 
 def _warn_of_few_shared(writer: Writer, present: Keys, known: Collection[int]) -> None:
     shared = len(present.intersection(known))
-    if shared < FEW_SHARED * min(len(present), len(known)):
+    if len(present) > 1 and shared < FEW_SHARED * min(len(present), len(known)):
         writer.counts.warnings.append(
             f"Few products are shared: the store knew {shared:,} of these {len(present):,}, "
             f"and has {len(known) - shared:,} others. {ANOTHER_SHOP}"

@@ -38,7 +38,7 @@ def find_renamed(
     """By their new handles, the products of a Shopify export, which holds no lasting id.
 
     One is renamed if its handle is not `present`, and a new handle alone has its SKU, or its title
-    with no other SKU.
+    with no other SKU. A small part of the catalogue must also repeat a word of the title.
     """
     finder = Finder(writer.store, provisional=False)
     uses = Counter(sku for record in records for sku in skus_of(record))
@@ -46,7 +46,9 @@ def find_renamed(
     left = {
         f for f in finder.ids.values() if f.source in (SHOPIFY, UNKNOWN) and f.id not in present
     }
-    nearly_whole = len([found for found in left if not found.archived]) <= len(records)
+    lacking = sum(not found.archived for found in left)
+    familiar = lacking == 1 or any(record["product_id"] in finder.ids for record in records)
+    nearly_whole = familiar and lacking <= len(records)
     claims = {}
     for record in records if left else ():
         if finder.by_alias(record["product_id"], FORMER) or record["product_id"] in finder.ids:

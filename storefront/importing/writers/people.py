@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from django.db import transaction
 from django.db.models.functions import Lower
 
+from storefront.catalogue.ids import customer_key
 from storefront.catalogue.models import Store, new_revision
 from storefront.customers.bulk import look_up
 from storefront.customers.models import Customer
@@ -67,7 +68,9 @@ def find_customers(store: Store, ids: Collection[str], by_email: bool = False) -
     """
     found = dict[str, int]()
     for chunk in in_chunks(list(ids), 10_000):
-        found.update(look_up(Customer, store.pk, ["external_id", "id"], chunk))
+        spellings = {*chunk, *map(customer_key, chunk)}
+        pks = dict(look_up(Customer, store.pk, ["external_id", "id"], spellings))
+        found |= {id_: pk for id_ in chunk if (pk := pks.get(id_) or pks.get(customer_key(id_)))}
     everyone = Customer.objects.filter(store=store)
     places = {"external_id": everyone} | ({"email": everyone.filter(user=None)} if by_email else {})
     for column, customers in places.items():
@@ -110,7 +113,7 @@ def _write(writer: Writer, chunk: Sequence[CustomerRecord], gone: set[str]) -> l
     for record in chunk:
         id_, platform_id = record["customer_id"], record.get("platform_id", "")
         pk = accounts[platform_id]["customer_id"] if platform_id in accounts else known.get(id_)
-        names = {pk, id_.lower() if "@" in id_ else id_, platform_id and (platform_id,)}
+        names = {pk, customer_key(id_), platform_id and (platform_id,)}
         if seen & names:
             break
         seen |= names - {None, ""}
@@ -163,8 +166,7 @@ def _unsubscribed(store: Store) -> set[str]:
 
 def _newcomer(record: CustomerRecord) -> CustomerRecord:
     """An order's version is not its customer's."""
-    id_ = record["customer_id"]
-    return record | {"customer_id": id_.lower() if "@" in id_ else id_, "version": None}
+    return record | {"customer_id": customer_key(record["customer_id"]), "version": None}
 
 
 def _refuses(record: CustomerRecord, accounts: dict[str, Row]) -> bool:
