@@ -11,6 +11,7 @@ from storefront.importing.spreadsheets import unguarded
 ODD_CHARACTERS = str.maketrans(
     {"\0": None, "\ufeff": None, "\xa0": " ", "\u202f": " ", "\r": "\n"},
 )
+PUNCTUATION = str.maketrans("–—‘’“”", "--''\"\"")
 NO_VALUE = frozenset({"n/a", "na", "nan", "nat", "null", "none", "\\n", "-", "–", "—"})
 
 
@@ -27,6 +28,11 @@ def tidy(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", text.replace("\r\n", "\n").translate(ODD_CHARACTERS))
     return text.strip()
+
+
+def match_key(name: str) -> str:
+    """A title or an option's value, whatever its letter case, spacing, dashes and quotes."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().translate(PUNCTUATION).split())
 
 
 def cell_text(cell: str) -> str:

@@ -48,7 +48,7 @@ def test_a_new_product_that_shares_a_sku_with_one_outside_a_partial_file_is_anot
             "ab,Acme - Bell,,,,,,,2\nac,Acme - Cup,,,,,,,3\n",
             ORDERS + "".join(
                 f"#1,paid,2025-01-01,1,{name},\n"
-                for name in ("Vest - 1 - 2 years", "Acme - Bell", "Acme - Cup", "Gone")
+                for name in ("Vest – 1 - 2 years", "Acme - Bell", "Acme - Cup", "Gone")
             ),
             ["vest", "ab", "ac", "gone"],
         ),

@@ -158,7 +158,8 @@ def _state(cell: str) -> int:
 
 def _end(time: kinds.Kind, cell: str, first: str) -> int:
     """The first moment after a sale, whose last day or last second is given."""
-    return int(time.parse(cell, first)) + (1 if ":" in cell else 86_400) * 10**6
+    has_clock = re.search(r":|^[0-9]+[.,][0-9]+$|[0-9]{9}", cell)
+    return int(time.parse(cell, first)) + (1 if has_clock else 86_400) * 10**6
 
 
 def _categories(cell: str) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from storefront.catalogue.models import Alias, Product, Store
+from storefront.importing.cells import match_key
 from storefront.importing.records import FROM_ORDER, PROVISIONAL, WOOCOMMERCE, LineRecord
 from storefront.importing.writers.base import in_chunks
 
@@ -88,12 +89,12 @@ class Finder:
         return _best(_narrowed(by_sku, whole, *catalogued))
 
     def by_title(self, title: str) -> set[Found]:
-        return self._titles.get(_plain(title), set())
+        return self._titles.get(match_key(title), set())
 
     def add(self, found: Found, sku: str) -> None:
         """Takes in a product that was created since."""
         self.ids[found.id] = found
-        self._titles.setdefault(_plain(found.name), set()).add(found)
+        self._titles.setdefault(match_key(found.name), set()).add(found)
         if sku:
             self.aliases[SKU, sku].add(found)
 
@@ -101,7 +102,7 @@ class Finder:
     def _titles(self) -> dict[str, set[Found]]:
         titles = defaultdict[str, set[Found]](set)
         for found in self._wanted(self.products.values_list(*FIELDS)):
-            titles[_plain(found.name)].add(found)
+            titles[match_key(found.name)].add(found)
         return dict(titles)
 
     def _wanted(self, rows: Iterable[Iterable[object]]) -> Iterator[Found]:
@@ -134,9 +135,5 @@ def _narrowed(*clues: set[Found]) -> set[Found]:
 
 
 def _titles(name: str) -> list[str]:
-    parts = _plain(name).split(VARIANT_MARK)
+    parts = match_key(name).split(VARIANT_MARK)
     return [VARIANT_MARK.join(parts[:end]) for end in range(len(parts), 0, -1)]
-
-
-def _plain(name: str) -> str:
-    return " ".join(name.casefold().split())

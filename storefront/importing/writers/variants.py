@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from storefront.catalogue.models import Variant, summary_of
+from storefront.importing.cells import match_key
 from storefront.importing.records import ProductRecord, VariantRecord
 from storefront.importing.writers.base import Row, is_outdated
 
@@ -77,7 +78,7 @@ def _names(variant: Row | VariantRecord) -> list[object]:
 
 
 def _values(variant: Row | VariantRecord) -> list[str]:
-    return [str(value).casefold() for value in variant.get("options", {}).values()]
+    return [match_key(str(value)) for value in variant.get("options", {}).values()]
 
 
 def _unnamed(options: dict[str, str]) -> bool:
