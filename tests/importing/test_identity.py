@@ -136,3 +136,11 @@ def test_shopifys_inventory_sets_the_stock_that_is_counted(inventory):
     assert "inventory export" in report.warnings[0]
     loaded(inventory)
     assert rows("products", "stock") == ["7", "0", ""]
+
+
+def test_an_order_is_replaced_by_a_later_export_of_it_and_not_by_a_copied_older_one():
+    line = "#{0},paid,2025-01-0{0},{1},Oar,\n".format
+    files = line(1, 2) + line(2, 1) + line(3, 1), line(1, 5) + line(2, 1), line(2, 7)
+    for saved_at, file in enumerate(files, 1):
+        load("shop", [replace(source(ORDERS + file), saved_at=saved_at)])
+    assert sorted(rows("events", "order_id", "quantity")) == [("#1", "2"), ("#2", "7"), ("#3", "1")]

@@ -22,6 +22,7 @@ pytestmark = pytest.mark.django_db
         ("Invoice,SKU,Qty,Status\n1,a,1,storniert\n", "'storniert', which may not be a sale"),
         ("Date,Description,Transaction No,Amount\n2025-01-01,Rent,1,-5\n", "not look like sales"),
         ("Name,Email,Lineitem quantity,Lineitem sku\n#1,,1,a\n", "Add 'Lineitem name'"),
+        ("SKU,Name,Regular price\na,A,1\n", "Add 'ID'"),
         ("sku,store_view_code,name,price\na,,A,1\n", "Magento"),
         ("ID;Active (0/1);Name;Price tax excluded\n1;0;A;1\n", "PrestaShop"),
         ("ID,Rodzaj,Nazwa,Cena\n1,simple,A,1\n", "WooCommerce in another language"),

@@ -41,8 +41,7 @@ WOOCOMMERCE = Format(
     required=("product_id", "name"),
     with_any=("price", "sale_price+type", "published+type", "in_stock+type"),
     unless="product_id",
-    signs="Visibility in catalog, Backorders allowed?, Date sale price starts, "
-    "Regular price+In stock?, Regular price+Parent",
+    signs="Visibility in catalog, Backorders allowed?, Date sale price starts, Regular price",
 )
 WOOCOMMERCE_ORDERS = Format(
     "woocommerce-orders",

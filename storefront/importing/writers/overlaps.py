@@ -1,7 +1,9 @@
 """Keeps a file's copy of an order from undoing what a later copy, from any source, has said."""
 
+import time
+
 import polars as pl
-from django.db.models import Max, Min
+from django.db.models import Max, Min, Q
 
 from storefront.catalogue.models import Store
 from storefront.customers.models import Event
@@ -23,10 +25,10 @@ def drop_refunded(store: Store, batches: list[Batch]) -> list[Row]:
     """Leaves out what any source, now or earlier, shows refunded. Returns the new refunds."""
     earlier = set(Refund.objects.filter(store=store.pk).values_list(*REFUND_COLUMNS))
     stated = {
-        (order_id, time, None if batch.final_refunds else _known_at(batch))
+        (order_id, placed_at, None if batch.final_refunds else _known_at(batch))
         for batch in batches
-        for order_id, time in batch.refunds.items()
-        if time or batch.final_refunds
+        for order_id, placed_at in batch.refunds.items()
+        if placed_at or batch.final_refunds
     }
     frame = pl.DataFrame(list(earlier | stated), REFUND_COLUMNS, orient="row")
     for batch in batches if len(frame) else ():
@@ -64,8 +66,8 @@ def with_stored_visits(store: Store, events: pl.DataFrame) -> pl.DataFrame:
         return events
     lines = Event.objects.filter(store=store, kind=Event.Kind.PURCHASE, order_id__gt="")
     visits = [
-        (order_id, time and microseconds(time), visit)
-        for order_id, time, visit in lines.filter(visit_id__gt="").values_list(
+        (order_id, moment and microseconds(moment), visit)
+        for order_id, moment, visit in lines.filter(visit_id__gt="").values_list(
             "order_id", "timestamp", "visit_id"
         )
     ]
@@ -89,17 +91,22 @@ def _of_orders(lines: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
 
 
 def _in_newer_exports(writer: Writer, batch: Batch) -> set[str]:
-    """An export is newer if it reaches further and was not saved earlier. Notes this one too."""
+    """Those of its orders that a newer export held. Notes this one too.
+
+    A newer one reaches further in time. A file that was saved after it, and starts after it or
+    holds a single order, is a later export of chosen orders.
+    """
     lines = pl.concat(e.select("timestamp", "order_id") for e in (batch.events, batch.void_lines))
     if not (batch.platform and batch.source and lines["timestamp"].count()):
         return set()
     saved_at, same = batch.source.saved_at, {"store_id": writer.store.pk, "format": batch.platform}
-    newer = OrderExport.objects.filter(**same, last__gt=batch.last_time)
-    newer = newer.exclude(saved_at__lt=saved_at) if saved_at else newer
+    own: Row = {"first": lines["timestamp"].min(), "last": batch.last_time}
+    newer = OrderExport.objects.filter(**same, last__gt=own["last"])
+    if saved_at:
+        starts_later = Q(first__gte=own["first"]) if own["first"] < own["last"] else Q()
+        newer = newer.filter(Q(saved_at__gte=saved_at) | starts_later)
     span = newer.aggregate(start=Min("first"), end=Max("last"))
-    own = same | {"first": lines["timestamp"].min(), "last": batch.last_time}
-    if not OrderExport.objects.filter(**own, saved_at=saved_at).exists():
-        writer.create(OrderExport, [own | {"saved_at": saved_at}])
+    writer.create(OrderExport, [same | own | {"saved_at": saved_at or time.time()}])
     if span["start"] is None:
         return set()
     within = lines.filter(pl.col("timestamp").is_between(span["start"], span["end"]))
