@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from storefront.customers.models import Event
 from storefront.importing.options import Source
 from storefront.importing.records import CustomerRecord, ProductRecord
 from storefront.importing.report import Report
@@ -22,6 +23,8 @@ EVENT_COLUMNS: dict[str, Any] = {
     "visit_id": pl.Categorical,
     "event_id": pl.Categorical,
 }
+IS_PURCHASE = pl.col("event") == Event.Kind.PURCHASE.value
+IS_RETURN = (pl.col("quantity") < 0).fill_null(False)
 
 
 @dataclass

@@ -82,8 +82,6 @@ def undo(store: Store, expected: int | None = None) -> Import:
 
 def _reverse(store: Store, change: Change, used: dict[Any, set[int]]) -> None:
     model, rows = apps.get_model(change.table), json.loads(change.rows)
-    if model is Event:
-        used.clear()
     if change.action == CREATED:
         for pks in in_chunks([pk for first, last in rows for pk in range(first, last + 1)], 5_000):
             _remove(store, model, pks, used)

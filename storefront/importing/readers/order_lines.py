@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from storefront.catalogue.ids import customer_key
 from storefront.customers.models import Event
 from storefront.importing import kinds
-from storefront.importing.batch import Batch, as_events
+from storefront.importing.batch import IS_RETURN, Batch, as_events
 from storefront.importing.cells import NO_VALUE, column_key
 from storefront.importing.charges import is_charge
 from storefront.importing.dates import MONTH_FIRST
@@ -42,7 +42,6 @@ SQUARE_ZONES = {
     **{city: f"Australia/{city}" for city in "Sydney Melbourne Brisbane Adelaide Perth".split()},
     "Tokyo": "Asia/Tokyo",
 }
-IS_RETURN = (pl.col("quantity") < 0).fill_null(False)
 
 
 def order_lines(sheet: Sheet) -> Batch:

@@ -6,11 +6,11 @@ import polars as pl
 
 from storefront.catalogue.models import Store
 from storefront.customers.models import Event
-from storefront.importing.batch import Batch
+from storefront.importing.batch import IS_RETURN, Batch
 from storefront.importing.report import ANOTHER_SHOP, Report
 from storefront.importing.writers import fingerprints
 from storefront.importing.writers.base import Writer
-from storefront.importing.writers.naming import IS_RETURN, with_keys
+from storefront.importing.writers.naming import with_keys
 from storefront.importing.writers.overlaps import SAME_DAY, drop_superseded, with_stored_visits
 from storefront.importing.writers.people import outdate
 from storefront.importing.writers.refunds import apply_line_refunds

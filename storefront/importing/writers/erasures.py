@@ -3,11 +3,9 @@
 import polars as pl
 
 from storefront.catalogue.models import Store
-from storefront.importing.batch import Batch
+from storefront.importing.batch import IS_PURCHASE, IS_RETURN, Batch
 from storefront.importing.cells import loose_id
 from storefront.importing.records import CustomerRecord
-from storefront.importing.writers.naming import IS_RETURN
-from storefront.importing.writers.overlaps import IS_PURCHASE
 from storefront.importing.writers.people import erased_ids
 
 ERASED = "the customer was erased at their request"

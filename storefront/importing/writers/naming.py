@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from storefront.catalogue.ids import NO_CUSTOMER
-from storefront.importing.batch import Batch
+from storefront.importing.batch import IS_RETURN, Batch
 from storefront.importing.records import FROM_EVENT, LineRecord, ProductRecord
 from storefront.importing.report import ANOTHER_SHOP
 from storefront.importing.writers.base import Writer
@@ -15,7 +15,6 @@ from storefront.importing.writers.lines import products_of_lines, write_stand_in
 from storefront.importing.writers.merging import id_for_sku, lives_on_events
 from storefront.importing.writers.people import find_customers, write_buyers
 
-IS_RETURN = (pl.col("quantity") < 0).fill_null(False)
 LINE_NAMES = {"product_id": "product_id", "variant_id": "variant_id", "sku": "sku"}
 LINE_NAMES |= {"line_name": "name"}
 MIN_PRODUCTS_TO_JUDGE = 3

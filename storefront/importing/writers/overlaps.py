@@ -5,9 +5,10 @@ import time
 import polars as pl
 from django.db.models import Max, Min, Q
 
+from storefront.catalogue.ids import order_key
 from storefront.catalogue.models import Store
 from storefront.customers.models import Event
-from storefront.importing.batch import Batch
+from storefront.importing.batch import IS_PURCHASE, Batch
 from storefront.importing.dates import microseconds
 from storefront.importing.models import OrderExport, OrderVersion, Refund
 from storefront.importing.writers import refunds
@@ -17,7 +18,6 @@ from storefront.importing.writers.fingerprints import order_number
 SAME_DAY = int(refunds.SAME_DAY.total_seconds()) * 10**6
 REFUNDED = "another export has the order cancelled, voided or refunded"
 REFUND_COLUMNS = {"order_id": pl.String, "placed_at": pl.Int64, "known_at": pl.Int64}
-IS_PURCHASE = pl.col("event") == Event.Kind.PURCHASE.value
 ON_ITS_DAY = ((pl.col("timestamp") - pl.col("placed_at")).abs() <= SAME_DAY).fill_null(True)
 
 
@@ -111,7 +111,7 @@ def _in_newer_exports(writer: Writer, batch: Batch) -> set[str]:
         return set()
     within = lines.filter(pl.col("timestamp").is_between(span["start"], span["end"]))
     stored = (
-        order_id.removeprefix("#")
+        order_key(order_id)
         for ids in in_chunks(within["order_id"].drop_nulls().unique().to_list())
         for order_id in refunds.purchases(writer.store, ids).values_list("order_id", flat=True)
     )

@@ -15,7 +15,7 @@ from storefront.customers.models import Event
 from storefront.customers.recording import mark_changed
 from storefront.importing.dates import microseconds
 from storefront.importing.models import LineRefund, Refund
-from storefront.importing.writers.base import Row, Writer, in_chunks, rows_of
+from storefront.importing.writers.base import Row, Writer, rows_of
 
 SAME_DAY = timedelta(hours=15)  # more than a mistaken time zone can shift an order
 
@@ -112,9 +112,8 @@ def apply_line_refunds(writer: Writer, order_ids: Sequence[str] | None = None) -
                 if taken := units(line) - quantity:
                     returned = (line["returned"] or 0) + taken
                     pairs.append((line, {"quantity": quantity, "returned": returned}))
-        for chunk in in_chunks(pairs):
-            writer.update(Event, chunk)
-            mark_changed({line["customer_id"] for line, _ in chunk})
+        writer.update(Event, pairs)
+        mark_changed({line["customer_id"] for line, _ in pairs})
 
 
 def _latest(store: Store, order_id: str) -> list[Row]:
