@@ -3,7 +3,7 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from storefront.catalogue.models import Store
+from storefront.catalogue.models import Store, Variant
 from storefront.importing.loading import load
 from storefront.importing.tables import Placing
 from tests.importing.files import loaded, offered, rows, source
@@ -87,3 +87,12 @@ def test_woocommerce_offers_only_what_it_sells_at_todays_price():
 def test_a_platforms_sales_have_their_customer_quantity_price_and_time(content, sale):
     loaded(content)
     assert rows("events", "customer_id", "product_id", "quantity", "price", "timestamp") == [sale]
+
+
+def test_a_variations_options_are_found_in_any_order_of_columns():
+    loaded(
+        "ID,Type,Name,Regular price,Parent,Attribute 1 value(s),Attribute 1 global,"
+        "Attribute 1 name\n"
+        '1,variable,Cap,,,"S, M",0,Size\n2,variation,Cap - S,4,id:1,S,0,Size\n'
+    )
+    assert Variant.objects.get().options == {"Size": "S"}

@@ -29,6 +29,7 @@ STATES = {"false": 0, "true": 1, "notify": 1, "backorder": 2}
 BUILT_IN = "caption|gallery|audio|video|embed|playlist|products?|button|contact-form-7"
 SHORTCODE = re.compile(rf"\[/?(?:[a-z]+_\w+|(?:{BUILT_IN})\b|[a-z-]+ \w+=)[^\[\]]*\]|\[/[a-z-]+\]")
 ATTRIBUTE_COLUMN = re.compile(r"(?i).*(?:attribut|atributo)\w* ([0-9]+)\b.*")
+PARTS = {"name": r"(?i)\b(name|nom|nombre)\b", "value": r"(?i)\b(value|valeur|wert|valor)"}
 NO_CATEGORY = {"uncategorized", "uncategorised", "non classé", "unkategorisiert", "sin categorizar"}
 NAME = kinds.Kind(lambda cell: PRODUCT_NAME.parse(html.unescape(cell)))
 LIST = kinds.Kind(lambda cell: ", ".join(split_list(html.unescape(cell))))
@@ -139,15 +140,16 @@ def _read(sheet: Sheet) -> pl.DataFrame:
 
 
 def _options(sheet: Sheet) -> dict[int, dict[str, str]]:
-    """By row number. In any language, an attribute has its name and then its value."""
-    places, options = defaultdict[str, list[int]](list), defaultdict[int, dict[str, str]](dict)
+    """By row number, from each attribute's column of names and its column of values."""
+    places, options = defaultdict[str, dict[str, int]](dict), defaultdict[int, dict[str, str]](dict)
     for at, name in sheet.unused().items():
         if found := ATTRIBUTE_COLUMN.fullmatch(name):
-            places[found[1]].append(at)
-    for own in (each for each in places.values() if len(each) > 1):
-        names, values = (sheet.read_column(at, LIST) for at in own[:2])
-        for row, name in names.items():
-            options[row] |= {name: values[row]} if name and values[row] else {}
+            places[found[1]] |= {part: at for part in PARTS if re.search(PARTS[part], name)}
+    for _, own in sorted(places.items()):
+        if own.keys() == PARTS.keys():
+            names, values = (sheet.read_column(own[part], LIST) for part in PARTS)
+            for row, name in names.items():
+                options[row] |= {name: values[row]} if name and values[row] else {}
     return options
 
 
