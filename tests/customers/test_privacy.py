@@ -3,9 +3,11 @@
 import hashlib
 import json
 from datetime import UTC, datetime
+from importlib import import_module
 
 import pytest
 from axes.models import AccessAttempt
+from django.apps import apps
 from django.contrib.auth.models import User
 
 from storefront.catalogue.models import Store
@@ -133,3 +135,13 @@ def test_digests_are_keyed_by_store_and_outlive_a_new_secret_key(store, customer
     assert len(digests) == 3 and hashlib.sha256(b"c0").hexdigest() not in digests
     settings.SECRET_KEY = "another machine's"
     assert erased_among(store, [f"c{number}" for number in range(40_000)]) == {"c0"}
+
+
+def test_an_upgrade_keys_the_old_digests_and_they_still_hold(db):
+    store = Store.objects.create(slug="old", name="Old")
+    unkeyed = hashlib.sha256(b"ada@example.com").hexdigest()
+    Erasure.objects.create(store=store, digest=unkeyed)
+    migration = "storefront.customers.migrations.0003_key_digests_and_await_confirmation"
+    import_module(migration).key_digests(apps, None)
+    assert Erasure.objects.get().digest != unkeyed
+    assert erased_among(store, ["Ada@example.com", "bo@example.com"]) == {"Ada@example.com"}
