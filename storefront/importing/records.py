@@ -44,6 +44,7 @@ class ProductRecord(TypedDict, total=False):
     name: str
     description: str
     categories: list[str]  # paths
+    default_categories: list[str]  # for a product that has none
     price: float | None  # price, cost and stock follow from the variants unless they are given
     cost: float | None
     stock: int | None

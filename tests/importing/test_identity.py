@@ -144,3 +144,9 @@ def test_an_order_is_replaced_by_a_later_export_of_it_and_not_by_a_copied_older_
     for saved_at, file in enumerate(files, 1):
         load("shop", [replace(source(ORDERS + file), saved_at=saved_at)])
     assert sorted(rows("events", "order_id", "quantity")) == [("#1", "2"), ("#2", "7"), ("#3", "1")]
+
+
+def test_a_file_of_tags_alone_gives_categories_only_to_products_without_any():
+    loaded("Handle,Title,Type\noar,Oar,Boats\n")
+    loaded("Handle,Title,Tags\noar,Oar,sale\nnet,Net,sale\n")
+    assert rows("products", "categories") == ["Boats", "sale"]

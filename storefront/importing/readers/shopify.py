@@ -31,7 +31,8 @@ SOURCES = {
     "product_id": {"product_id"},
     "name": {"name"},
     "description": {"description"},
-    "categories": {"category", "type", "tags"},
+    "categories": {"category", "type"},
+    "default_categories": {"tags"},
     "active": {"published", "status"},
     "image_url": {"image_url"},
     "brand": {"vendor"},
@@ -114,7 +115,7 @@ def _product(sheet: Sheet, rows: list[Row]) -> ProductRecord:
     traits = {"type": first["type"], "tags": (first["tags"] or "").replace("|", ", ")}
     record = first | {
         "description": first["description"] or "",
-        "categories": paths.split("|") if paths else [],
+        **dict.fromkeys(("categories", "default_categories"), paths.split("|") if paths else []),
         "active": first["published"] is not False and first["status"] in (None, "active"),
         "image_url": next((row["image_url"] for row in rows if row["image_url"]), ""),
         "brand": first["vendor"] or "",

@@ -50,7 +50,7 @@ class Draft:
 
 def write_products(writer: Writer, records: Sequence[ProductRecord]) -> list[int | None]:
     """Returns each one's primary key: None for an update of a product that the store lacks."""
-    paths = (path for record in records for path in record.get("categories", ()))
+    paths = (path for record in records for path in _paths(record))
     categories = write_categories(writer, paths)
     pks, renamed = list[int | None](), set[str]()
     while len(pks) < len(records):
@@ -144,8 +144,8 @@ def _merged(
         row["brand"] = str(traits["brand"] or "")[:200]
     own = variants.merged_variants(old.parts[Variant], record, now)
     listings = old.parts[Listing]
-    if "categories" in record:
-        listed = ({"category_id": categories[path]} for path in record["categories"])
+    if "categories" in record or not listings:
+        listed = ({"category_id": categories[path]} for path in _paths(record))
         listings = _reusing(listings, listed, "category_id")
     named = _aliases(old, row, own, record).items()
     wanted = ({"store_id": writer.store.pk, "code": code, "kind": kind} for code, kind in named)
@@ -187,6 +187,10 @@ def _aliases(old: Draft, row: Row, own: list[Row], record: ProductRecord) -> dic
     others = {code: kind for kind, codes in kinds.items() for code in codes}
     others.pop(row["external_id"], None)
     return {code: kind for code, kind in (others | dict.fromkeys(skus, SKU)).items() if code}
+
+
+def _paths(record: ProductRecord) -> list[str]:
+    return record.get("categories", record.get("default_categories", []))
 
 
 def _reusing(stored: list[Row], wanted: Iterable[Row], key: str) -> list[Row]:
