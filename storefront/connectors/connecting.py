@@ -17,6 +17,7 @@ from storefront.connectors.base import Shop
 from storefront.connectors.errors import UNREADABLE, SourceError
 from storefront.connectors.models import Source
 from storefront.connectors.platforms import connector_for
+from storefront.customers.models import Event
 from storefront.importing.options import Options
 from storefront.importing.stores import store_to_fill
 
@@ -69,9 +70,9 @@ def _saved_store(store: Store, shop: Shop) -> Store:
         store = store_to_fill(store.slug, options)
         store.save()
     elif shop.currency and shop.currency != store.currency:
-        if store.product_set.exists():
+        if store.event_set.filter(kind=Event.Kind.PURCHASE).exists():
             raise ValidationError(
-                f"The shop sells in {shop.currency}, but this store's prices are in "
+                f"The shop sells in {shop.currency}, but this store's sales are in "
                 f"{store.currency}. If it is the same shop, change the store's currency first."
             )
         store.currency = shop.currency

@@ -40,8 +40,8 @@ def receive(store: str, platform: str, headers: Mapping[str, str], body: bytes) 
         return False
     with transaction.atomic():
         Delivery.objects.create(source=source, topic=topic[:100], body=body)
-        source.change(delivered_at=now)
         enqueue("apply-webhooks", store)
+        source.change(delivered_at=now)
     return True
 
 

@@ -5,9 +5,10 @@ An address may hold a token, so errors name only its host and never carry the li
 
 import json
 import os
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, InvalidStateError
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import BytesIO
 from typing import IO, Any
@@ -65,15 +66,13 @@ retried = tenacity.retry(
 
 def call(method: str, url: str, **options: Any) -> Reply:
     """One call to a JSON API. A redirect is an error, since the credentials would go with it."""
-    body = BytesIO()
-    with _opened(method, url, **options) as response:
-        if response.is_redirect:
-            target = urlsplit(urljoin(url, response.headers["Location"]))
-            raise SourceError(
-                f"{host_of(url)} redirects to {target.scheme}://{target.hostname}. "
-                "Connect with the address that the shop really has."
-            )
-        _copy(response, body, CALL, time.monotonic())
+    response = _fetch(method, url, body := BytesIO(), CALL, **options)
+    if response.is_redirect:
+        target = urlsplit(urljoin(url, response.headers["Location"]))
+        raise SourceError(
+            f"{host_of(url)} redirects to {target.scheme}://{target.hostname}. "
+            "Connect with the address that the shop really has."
+        )
     try:
         data = json.loads(body.getvalue())
     except (ValueError, RecursionError):
@@ -84,19 +83,15 @@ def call(method: str, url: str, **options: Any) -> Reply:
 @retried
 def download(url: str, file: IO[bytes], limits: Limits) -> None:
     """Fills the file, following redirects, and leaves it at its start."""
-    started = time.monotonic()
-    file.seek(0)
-    file.truncate()
     for _ in range(MAX_REDIRECTS + 1):
-        with _opened("GET", url) as response:
-            if response.is_redirect:
-                url = urljoin(url, response.headers["Location"])
-                continue
-            if response.status_code != 200:
-                raise SourceError(f"{host_of(url)} answered with status {response.status_code}.")
-            _copy(response, file, limits, started)
+        file.truncate(file.seek(0))
+        response = _fetch("GET", url, file, limits)
+        if response.status_code == 200:
             file.seek(0)
             return
+        if not response.is_redirect:
+            raise SourceError(f"{host_of(url)} answered with status {response.status_code}.")
+        url = urljoin(url, response.headers["Location"])
     raise SourceError(f"{host_of(url)} redirects more than {MAX_REDIRECTS} times.")
 
 
@@ -122,17 +117,35 @@ class _Session(requests.Session):
         """Leaves redirects to the caller: the library would read their bodies without limit."""
 
 
-@contextmanager
-def _opened(method: str, url: str, **options: Any) -> Iterator[requests.Response]:
-    host, timeout = host_of(url), (CONNECT_SECONDS, SILENCE_SECONDS)
+def _fetch(
+    method: str, url: str, file: IO[bytes], limits: Limits, **options: Any
+) -> requests.Response:
+    """Works in a thread: a socket's time-out does not stop a server that trickles bytes."""
+    outcome, host = Future[requests.Response](), host_of(url)
+
+    def work() -> None:
+        try:
+            with _plain_errors(host), _Session() as session:
+                waits = CONNECT_SECONDS, SILENCE_SECONDS
+                with session.request(method, url, stream=True, timeout=waits, **options) as got:
+                    _copy(got, file, limits.size, outcome.cancelled)
+            outcome.set_result(got)
+        except Exception as error:
+            with suppress(InvalidStateError):
+                outcome.set_exception(error)
+
+    threading.Thread(target=work, name="fetch", daemon=True).start()
     try:
-        with (
-            _Session() as session,
-            session.request(method, url, stream=True, timeout=timeout, **options) as response,
-        ):
-            if (status := response.status_code) in PASSING_STATUSES:
-                raise PassingError(f"{host} answered with status {status}.", _asked_wait(response))
-            yield response
+        return outcome.result(limits.seconds)
+    except TimeoutError:
+        outcome.cancel()
+        raise SourceError(f"{host} took too long to answer.") from None
+
+
+@contextmanager
+def _plain_errors(host: str) -> Iterator[None]:
+    try:
+        yield
     except InvalidIPAddress:
         raise SourceError(
             f"{host} is a private address. To allow it, add it to PRIVATE_SOURCE_HOSTS."
@@ -154,11 +167,13 @@ def _asked_wait(response: requests.Response) -> float:
         return 0
 
 
-def _copy(response: requests.Response, file: IO[bytes], limits: Limits, started: float) -> None:
-    host = host_of(response.url)
-    while chunk := response.raw.read1(1 << 16, decode_content=True):
-        if file.tell() + len(chunk) > limits.size:
-            raise SourceError(f"{host} sent more than the limit of {limits.size >> 20:,} MB.")
-        if time.monotonic() - started > limits.seconds:
-            raise SourceError(f"{host} took too long to answer.")
+def _copy(
+    response: requests.Response, file: IO[bytes], limit: int, given_up: Callable[[], bool]
+) -> None:
+    host, status = host_of(response.url), response.status_code
+    if status in PASSING_STATUSES:
+        raise PassingError(f"{host} answered with status {status}.", _asked_wait(response))
+    while (chunk := response.raw.read1(1 << 16, decode_content=True)) and not given_up():
+        if file.tell() + len(chunk) > limit:
+            raise SourceError(f"{host} sent more than the limit of {limit >> 20:,} MB.")
         file.write(chunk)

@@ -27,6 +27,7 @@ class Source(models.Model):
     facts = models.JSONField(default=dict)  # what readers need of the shop, such as its categories
 
     sync_at = models.DateTimeField(null=True)
+    sync_started_at = models.DateTimeField(null=True)  # of one that has not ended
     synced_at = models.DateTimeField(null=True)
     failures = models.PositiveIntegerField(default=0)  # in a row
     error = models.TextField(blank=True)

@@ -27,7 +27,6 @@ from storefront.jobs.queue import enqueue
 
 FULL_PERIOD = timedelta(days=1)
 OVERLAP = timedelta(minutes=10)  # for the shop's clock, and its transactions under way
-JUST_READ = timedelta(minutes=1)
 NOT_READY_WAIT = timedelta(seconds=15)
 MAX_FAILURE_WAIT = timedelta(minutes=15)
 MAX_PROBLEMS = 3
@@ -38,18 +37,19 @@ log = logging.getLogger(__name__)
 
 def ask_for_full_sync(source: Source) -> None:
     source.readings.update(compared_at=None)
-    source.change(sync_at=timezone.now())
+    source.change(sync_at=timezone.now(), sync_started_at=None)
 
 
 def sync(source: Source, report: Report = lambda line: None) -> bool:
     """Reads what is due, and notes the outcome on the source. False: call again shortly."""
-    connector = connector_for(source)
+    connector, started = connector_for(source), source.sync_started_at or timezone.now()
+    source.change(sync_started_at=started)
     try:
         connector.prepare()
         keep_webhooks(source)
         for kind in connector.kinds:
             reading, _ = Reading.objects.get_or_create(source=source, kind=kind)
-            _bring_up_to_date(connector, reading, report)
+            _bring_up_to_date(connector, reading, started, report)
     except NotReadyError:
         source.change(sync_at=timezone.now() + NOT_READY_WAIT)
         return False
@@ -61,6 +61,7 @@ def sync(source: Source, report: Report = lambda line: None) -> bool:
     else:
         now = timezone.now()
         source.change(synced_at=now, sync_at=now + connector.period, failures=0, error="")
+    source.change(sync_started_at=None)
     return True
 
 
@@ -81,15 +82,15 @@ def _note_failure(source: Source, message: str) -> None:
     )
 
 
-def _bring_up_to_date(connector: Connector, reading: Reading, report: Report) -> None:
-    interrupted = bool(reading.seen)  # what it read before may have changed meanwhile
+def _bring_up_to_date(
+    connector: Connector, reading: Reading, until: datetime, report: Report
+) -> None:
     try:
         if reading.started_at and connector.lists_changes:
             _finish_pass(connector, reading, report)
         now = timezone.now()
         full = not reading.compared_at or not now - FULL_PERIOD < reading.compared_at <= now
-        just_read = reading.read_until and reading.read_until > now - JUST_READ
-        if full or interrupted or not just_read:
+        if full or not reading.read_until or reading.read_until < until:
             _save(reading, started_at=now, seen=[], full=full or not connector.lists_changes)
             _finish_pass(connector, reading, report)
     except ExportLostError:

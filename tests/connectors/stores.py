@@ -1,14 +1,12 @@
 """Running a store's connectors, and reading what they stored."""
 
-from datetime import timedelta
 from io import StringIO
 
 from django.core.management import call_command
-from django.db.models import F
 
 from storefront.catalogue.models import OFFERED, Product, Variant
 from storefront.connectors.health import health_of
-from storefront.connectors.models import Reading, Source
+from storefront.connectors.models import Source
 from storefront.connectors.syncing import sync
 from storefront.customers.models import Customer, Event
 from storefront.jobs.models import Job
@@ -21,8 +19,7 @@ def ira(*words):
 
 
 def catch_up():
-    """The scheduled sync, a few minutes after the last."""
-    Reading.objects.update(read_until=F("read_until") - timedelta(minutes=2))
+    """The scheduled sync."""
     return sync(Source.objects.get())
 
 

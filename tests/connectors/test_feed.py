@@ -38,7 +38,6 @@ def test_a_feed_is_read_when_it_is_due_and_what_leaves_it_is_no_longer_offered(c
     queue_due_syncs()
     assert not Job.objects.filter(kind="sync").exists()
     Source.objects.update(sync_at=F("sync_at") - timedelta(minutes=30))
-    Reading.objects.update(read_until=F("read_until") - timedelta(minutes=30))
     queue_due_syncs()
     work()
     assert offered() == ALL - {"p1", "p2"}

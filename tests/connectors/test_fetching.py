@@ -1,4 +1,5 @@
 import gzip
+import threading
 from io import BytesIO
 
 import pytest
@@ -55,6 +56,14 @@ def test_an_answer_that_never_ends_is_given_up(server):
     server.faults = [Response(iter(lambda: b".", None))]
     with pytest.raises(SourceError, match="took too long"):
         downloaded(server.url, seconds=0.05)
+
+
+def test_a_server_that_never_begins_its_answer_is_given_up(server):
+    released = threading.Event()
+    server.interfere = lambda request: released.wait() and None
+    with pytest.raises(SourceError, match="took too long"):
+        downloaded(server.url, seconds=0.05)
+    released.set()
 
 
 def test_passing_failures_are_retried_as_the_source_asks(server, waits):

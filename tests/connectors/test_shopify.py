@@ -113,6 +113,18 @@ def test_a_slow_export_is_taken_up_again_and_a_lost_one_is_started_anew(shop):
     assert catch_up() and offered() == {"print"} and not problems()
 
 
+def test_a_sync_ends_however_slow_each_export_is(shop):
+    export = shop.export
+
+    def slow_export(query):
+        shop.polls_until_done = 2
+        return export(query)
+
+    shop.export = slow_export
+    assert [catch_up() for _ in range(8)] == [False, False, False, True] * 2
+    assert len(shop.exports) == 6
+
+
 def test_without_customer_data_the_products_still_come_and_the_owner_is_told(shop):
     shop.denied = {"customers", "orders"}
     ira("sync", "outdoor")

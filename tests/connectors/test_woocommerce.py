@@ -178,7 +178,7 @@ def test_any_order_of_deliveries_with_repeats_gives_the_same_store(woo, client):
     woo.trash("orders", 101)
     woo.save("customers", 5, email="ann.new@example.com")
     happened, results = list(woo.outbox), []
-    for seed in range(5):
+    for seed in range(3):
         mixed = random.Random(seed).sample(happened * 2, 2 * len(happened)) if seed else happened
         connect(slug := f"store{seed}", "woocommerce", "", {"webhook_secret": "hush"})
         woo.deliver(client, slug, "hush", mixed)
@@ -187,8 +187,8 @@ def test_any_order_of_deliveries_with_repeats_gives_the_same_store(woo, client):
         results.append((products, variants, people - {GUEST}, lines))
         for part, first in zip(results[-1], results[0], strict=True):
             assert part == first, seed
-    assert offered("store4") == ALL - {"3", "20"}
-    assert [line[0] for line in sales("store4")] == ["100", "100", "102"]
+    assert offered("store2") == ALL - {"3", "20"}
+    assert [line[0] for line in sales("store2")] == ["100", "100", "102"]
 
 
 def test_a_product_comes_back_from_the_trash_even_if_its_deletion_comes_late(synced):

@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cached_property, partial
 
+from django.conf import settings
+
 from storefront.catalogue.models import PATH_SEPARATOR, Category, Product
 from storefront.connectors import values
 from storefront.connectors.base import Connector, Shop
 from storefront.connectors.changes import CUSTOMERS, ORDERS, PRODUCTS, Changes, Json
 from storefront.connectors.errors import NotGrantedError, SourceError
+from storefront.connectors.fetching import host_of
 from storefront.connectors.models import Delivery
 from storefront.connectors.woocommerce import reader
 from storefront.connectors.woocommerce.client import Client
@@ -53,8 +56,8 @@ class WooCommerceConnector(Connector):
         if since:
             after = f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%S}"
             query = {"modified_after": after, "dates_are_gmt": "true"}
-        for rows, cursor in self.client.pages(kind, cursor, **query):  # noqa: B020
-            yield self._fetched(kind, rows), cursor
+        for rows, following in self.client.pages(kind, cursor, **query):
+            yield self._fetched(kind, rows), (cursor := following)
         if since:
             trash = self.client.all(kind, status="trash", **query)
             ids = [values.platform_id(row["id"]) for row in trash if row["status"] == "trash"]
@@ -88,6 +91,9 @@ class WooCommerceConnector(Connector):
 
     def subscribe(self) -> None:
         """A webhook that was switched off keeps its count of failures, so it is made anew."""
+        here, there = host_of(self.source.webhook_url), host_of(self.source.url)
+        if here in ("localhost", "127.0.0.1", "::1") and there not in settings.PRIVATE_SOURCE_HOSTS:
+            raise SourceError("The shop cannot reach this site: set SITE_URL to a public address.")
         secret, own = self.source.secrets["webhook_secret"], self._webhooks()
         name = f"IRA Storefront {self.source.secret_fingerprint}"
         working = {w["topic"]: w for w in own if w["status"] == "active" and w["name"] == name}
