@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from recommender.arrays import Floats, Ints, Sparse, floats, ints, with_values
+from recommender.arrays import Floats, Ints, Mask, Sparse, floats, ints, with_values
 from recommender.data.catalogue import Catalogue
 from recommender.data.traits import ProductTraits
 from recommender.engines.content_index import PROFILES, ContentIndex
@@ -59,8 +59,16 @@ class Resemblance:
     def by_traits(self, sources: Weighted, basket: Ints, products: Ints) -> Floats:
         """Products × `BY_TRAITS`."""
         traits = self.traits
-        columns = traits.code_rank, traits.log_price, traits.category, traits.department, self.major
-        return _by_traits(ints(sources[0]), floats(sources[1]), ints(basket), products, *columns)
+        columns = traits.code_rank, traits.log_price, traits.category, traits.department
+        return _by_traits(
+            ints(sources[0]),
+            floats(sources[1]),
+            ints(basket),
+            products,
+            *columns,
+            traits.has_category,
+            self.major,
+        )
 
 
 @kernel
@@ -73,6 +81,7 @@ def _by_traits(
     log_price: Floats,
     category: Ints,
     department: Ints,
+    has_category: Mask,
     major: Floats,
 ) -> Floats:
     table = np.zeros((len(products), 5), np.float32)
@@ -88,7 +97,9 @@ def _by_traits(
             table[row, 3] += weight * (category[product] == category[source])
         table[row, 1] = least_gap
         for held in basket:
-            if log_price[product] > log_price[held] - ACCESSORY_GAP:
-                same = department[product] == department[held]
+            same = department[product] == department[held]
+            # In the purchase's own department, even a much cheaper product is a rival.
+            reach = ACCESSORY_GAP * (2 if same and has_category[held] else 1)
+            if log_price[product] > log_price[held] - reach:
                 table[row, 4] = max(table[row, 4], major[held] * (1 if same else 0.5))
     return table
