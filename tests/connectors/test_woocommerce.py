@@ -248,3 +248,11 @@ def test_only_the_ping_passes_without_the_right_signature(synced, client):
         )
     assert ping.status_code == 200 and not Delivery.objects.exists()
     assert "wrong signature" in problems()
+
+
+def test_orders_that_share_a_billing_address_stay_with_their_own_buyers(woo):
+    woo.add_customer(6, "bo@example.com")
+    for id_, account in (103, 5), (104, 0), (105, 6):
+        woo.add_order(id_, {1: 1}, "office@example.com", customer=account)
+    ira("sync", "outdoor")
+    assert [line[3] for line in sales()[3:]] == [ANN, "office@example.com", "bo@example.com"]

@@ -16,7 +16,7 @@ from storefront.importing.records import LineRecord, OrderRecord
 from storefront.importing.writers import refunds
 from storefront.importing.writers.base import Row, Writer, in_chunks, is_outdated, rows_of
 from storefront.importing.writers.lines import products_of_lines
-from storefront.importing.writers.people import write_buyers
+from storefront.importing.writers.people import named_by_account, write_buyers
 
 ORDERS_AT_ONCE = 200
 CONTENT = "product_id customer_id timestamp quantity returned price order_id visit_id".split()
@@ -68,14 +68,16 @@ def _write(writer: Writer, orders: dict[str, OrderRecord]) -> None:
     }
     lines = list({_names(line): line for o in sales.values() for line in o.lines}.values())
     products = dict(zip(map(_names, lines), products_of_lines(writer, lines), strict=True))
-    people = {o.customer["customer_id"]: o.customer for o in sales.values() if o.customer}
+    given = {key: order.customer for key, order in orders.items() if order.customer}
+    named = dict(zip(given, named_by_account(writer.store, list(given.values())), strict=True))
+    people = {each["customer_id"]: each for key, each in named.items() if key in sales}
     buyers = write_buyers(writer, [each | {"version": None} for each in people.values()])
     stored = defaultdict[str, list[Row]](list)
     for row in rows_of(refunds.purchases(writer.store, orders), "id", *CONTENT):
         stored[order_key(row["order_id"])].append(row)
     gone, fresh = list[Row](), list[Row]()
     for key, order in orders.items():
-        buyer = buyers.get(order.customer["customer_id"]) if order.customer else None
+        buyer = buyers.get(named[key]["customer_id"]) if key in named else None
         old = [row for row in stored[key] if _belongs(row, order, buyer)]
         erased = order.customer and not buyer
         visit = order.visit_id or next(filter(None, (row["visit_id"] for row in old)), "")

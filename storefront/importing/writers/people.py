@@ -45,9 +45,6 @@ def write_buyers(writer: Writer, records: Sequence[CustomerRecord]) -> dict[str,
     """
     accounts = _accounts(writer.store, records)
     pks = find_customers(writer.store, [record["customer_id"] for record in records], by_email=True)
-    for record in records:
-        if account := accounts.get(record.get("platform_id", "")):
-            pks[record["customer_id"]] = account["customer_id"]
     new = [record for record in records if record["customer_id"] not in pks]
     created = write_customers(writer, [_newcomer(record) for record in new])
     _link(writer, [(record, pks.get(record["customer_id"])) for record in records], accounts)
@@ -58,6 +55,17 @@ def write_buyers(writer: Writer, records: Sequence[CustomerRecord]) -> dict[str,
         withdrawn = writer.update(Customer, ((row, {"mail_consent": False}) for row in rows))
         writer.counts.count("customers", updated=len(withdrawn))
     return pks | {each["customer_id"]: pk for each, pk in zip(new, created, strict=True) if pk}
+
+
+def named_by_account(store: Store, records: Sequence[CustomerRecord]) -> list[CustomerRecord]:
+    """Gives those with a known account their stored id, since an order may bear any address."""
+    ids = [record.get("platform_id", "") for record in records]
+    accounts = PlatformAccount.objects.filter(store=store, platform_id__in=ids)
+    stored = dict(accounts.values_list("platform_id", "customer__external_id"))
+    return [
+        {**record, "customer_id": stored.get(id_, record["customer_id"])}
+        for record, id_ in zip(records, ids, strict=True)
+    ]
 
 
 def find_customers(store: Store, ids: Collection[str], by_email: bool = False) -> dict[str, int]:
