@@ -1,13 +1,13 @@
 """Addresses that leave this app: a product's page, and signed links under /go/."""
 
 from typing import Any
-from urllib.parse import quote
 
 from django.core import signing
 from django.http import Http404
 from django.urls import reverse
 
 from storefront.catalogue.models import Product, Store
+from storefront.serving.runtime.cards import placeholder_path, product_path
 
 
 def product_url(store: Store, product: Product, impression_key: str = "") -> str:
@@ -15,14 +15,14 @@ def product_url(store: Store, product: Product, impression_key: str = "") -> str
     if product.url or not store.shop_enabled:
         return product.url
     query = f"?from={impression_key}" if impression_key else ""  # the shop ties it to the visit
-    return f"/{store.slug}/products/{quote(product.external_id)}/{query}"
+    return product_path(store, product.external_id) + query
 
 
 def picture_url(store: Store, product: Product) -> str:
     """Its own picture, or else the one that the built-in shop draws."""
     if product.image_url or not store.shop_enabled:
         return product.image_url
-    return f"/{store.slug}/pictures/{product.index}.svg"
+    return placeholder_path(store, product.index)
 
 
 def signed_path(name: str, *facts: object) -> str:

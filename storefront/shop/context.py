@@ -37,7 +37,7 @@ class ShopContext:
 
     @cached_property
     def products(self) -> ShopProducts:
-        return ShopProducts(self.state, self.categories, self.urls["home"])
+        return ShopProducts(self.state, self.categories)
 
     @cached_property
     def stats(self) -> ProductStats:

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 from importlib.metadata import version
 from typing import Any
-from urllib.parse import quote
 
 from django.forms.utils import pretty_name
 
 from storefront.catalogue.models import Product
 from storefront.catalogue.money import money
 from storefront.customers.bulk import look_up
+from storefront.serving.runtime.cards import placeholder_path, product_path
 from storefront.serving.runtime.parts import Input, part
 from storefront.serving.runtime.state import StoreState
 from storefront.shop.categories import CategoryNode, CategoryTree
@@ -54,22 +54,16 @@ class ShopProduct:
         return [(pretty_name(name), texts[name]) for name in shown[:MAX_DETAILS]]
 
 
-def in_url(product_id: str) -> str:
-    """Browsers fold away a path's "." and ".." parts, so such an id has its slashes escaped."""
-    dotted = not {".", ".."}.isdisjoint(product_id.split("/"))
-    return quote(product_id, safe="" if dotted else "/")
-
-
 @part(Input.SETTINGS, Input.CATALOGUE)
 def _kept(state: StoreState) -> dict[int, ShopProduct]:
     return {}
 
 
 class ShopProducts:
-    def __init__(self, state: StoreState, categories: CategoryTree, base_url: str) -> None:
+    def __init__(self, state: StoreState, categories: CategoryTree) -> None:
         self.catalogue, self.store = state.catalogue, state.store
         self.revisions, self.visible = state.availability.revisions, state.availability.visible
-        self.categories, self.base_url, self._kept = categories, base_url, _kept(state)
+        self.categories, self._kept = categories, _kept(state)
 
     def get(self, indices: Iterable[int]) -> list[ShopProduct]:
         """The products, in the order given. One statement reads all that are new or changed."""
@@ -108,7 +102,7 @@ class ShopProducts:
             [category.path for category in categories],
         )
         digest = zlib.crc32(ascii(drawn_from).encode())
-        placeholder = f"{self.base_url}pictures/{index}.svg?v={digest:x}"
+        placeholder = f"{placeholder_path(self.store, index)}?v={digest:x}"
         own_image = image.lower().startswith(("http://", "https://"))
         return ShopProduct(
             pk=pk,
@@ -123,7 +117,7 @@ class ShopProducts:
             revision=self.revisions.item(index),
             attributes=attributes,
             categories=categories,
-            url=f"{self.base_url}products/{in_url(product_id)}/",
+            url=product_path(self.store, product_id),
             placeholder=placeholder,
             picture=image if own_image else placeholder,
         )

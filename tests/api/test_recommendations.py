@@ -41,7 +41,9 @@ def test_an_item_is_a_card_that_follows_its_product(api, store):
 def test_a_card_never_points_at_a_shop_that_is_off(api, store):
     assert api.items()[0]["url"]
     Store.objects.update(shop_enabled=False)
-    assert {(item["url"], item["image_url"]) for item in api.items()} == {("", "")}
+    items = api.items()
+    assert {item["url"] for item in items} == {""}
+    assert api.client.get(items[0]["image_url"])["Content-Type"] == "image/svg+xml"
 
 
 def test_a_placement_of_staffs_own_is_served_and_logged_under_its_name(api, auto, store):

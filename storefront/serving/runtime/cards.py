@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from django.conf import settings
 
-from storefront.catalogue.models import Product
+from storefront.catalogue.models import Product, Store
 from storefront.customers.bulk import look_up
 from storefront.serving.runtime.parts import Input, part
 from storefront.serving.runtime.state import StoreState
@@ -44,20 +44,26 @@ def cards(state: StoreState, products: Sequence[int]) -> list[Card]:
 
 
 def _card(state: StoreState, product: int, price: Any, url: str, image_url: str) -> Card:
-    """The built-in shop, if it is on, stands in for a missing page or picture."""
-    url, image_url = _web_address(url), _web_address(image_url)
-    if state.store.shop_enabled:
-        shop = f"{settings.SITE_URL}/{state.store.slug}"
-        url = url or f"{shop}/products/{in_url(state.catalogue.ids[product])}/"
-        image_url = image_url or f"{shop}/pictures/{product}.svg"
+    """A drawing stands in for a missing picture, and the built-in shop, if on, for a page."""
+    url, site, store = _web_address(url), settings.SITE_URL, state.store
+    if store.shop_enabled and not url:
+        url = site + product_path(store, state.catalogue.ids[product])
+    image_url = _web_address(image_url) or site + placeholder_path(store, product)
     amount = None if price is None else round(float(price), 3)
     return Card(amount, url, image_url, state.availability.revisions.item(product))
 
 
-def in_url(product_id: str) -> str:
-    """Browsers fold away a path's "." and ".." parts, so such an id has its slashes escaped."""
+def product_path(store: Store, product_id: str) -> str:
+    """The product's page in the built-in shop.
+
+    Browsers fold away a path's "." and ".." parts, so such an id has its slashes escaped.
+    """
     dotted = not {".", ".."}.isdisjoint(product_id.split("/"))
-    return quote(product_id, safe="" if dotted else "/")
+    return f"/{store.slug}/products/{quote(product_id, safe='' if dotted else '/')}/"
+
+
+def placeholder_path(store: Store, product: int) -> str:
+    return f"/{store.slug}/pictures/{product}.svg"
 
 
 def _web_address(url: str) -> str:
