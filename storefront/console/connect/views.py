@@ -130,9 +130,14 @@ def _preview(state: StoreState, chosen: PreviewForm) -> dict[str, Any]:
     )
     server = PageServer(shopper, preview=True, shown=list(products))
     strip = server.serve(PlacementCall(placement.name, products, project=False))
+    items = items_of(state, strip)
+    for item in items:  # staff may have come by another address than SITE_URL
+        for field in ("url", "image_url"):
+            if item[field].startswith(f"{settings.SITE_URL}/"):
+                item[field] = item[field].removeprefix(settings.SITE_URL)
     return {
         "tag": tag_for(placement),
         "needs": ABOUT[placement.kind].needs,
         "product": state.catalogue.listings[products[0]] if products else None,
-        "strip": {"title": placement.title, "items": items_of(state, strip)},
+        "strip": {"title": placement.title, "items": items},
     }
