@@ -12,6 +12,7 @@ from django.utils import timezone
 from storefront.catalogue.models import StorePart
 
 SHOWN_CHARACTERS = 10
+EXAMPLE_KEY = "The example site"  # the name of the key that `ira demo` makes
 USUAL_PORTS = {"http": 80, "https": 443}
 
 

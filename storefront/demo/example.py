@@ -15,14 +15,13 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST, require_safe
 
 from storefront.api.intake import NativeEvent, take_in
-from storefront.api.models import ApiKey, clean_origins
+from storefront.api.models import EXAMPLE_KEY, ApiKey, clean_origins
 from storefront.catalogue.models import VISIBLE, Product, Store
 from storefront.serving.models import Placement
 from storefront.serving.pipeline.placements import new_placement
 from storefront.serving.runtime.cards import cards
 from storefront.serving.runtime.state import store_state
 
-KEY_NAME = "The example site"
 MAX_LINES = 50
 VISIT = re.compile("web-[0-9a-f]{32}")
 OTHER_NAME = {"127.0.0.1": "localhost", "localhost": "127.0.0.1"}
@@ -37,8 +36,8 @@ def connect(store: Store, site_url: str) -> str:
     """Makes the example's key and placements if they are absent, and returns its address."""
     host = urlsplit(site_url).hostname or ""
     elsewhere = site_url.replace(host, OTHER_NAME.get(host, host), 1)
-    key = ApiKey.objects.filter(store=store, name=KEY_NAME, revoked_at=None).first()
-    key = key or ApiKey(store=store, name=KEY_NAME)
+    key = ApiKey.objects.filter(store=store, name=EXAMPLE_KEY, revoked_at=None).first()
+    key = key or ApiKey(store=store, name=EXAMPLE_KEY)
     key.origins = clean_origins([elsewhere, site_url])
     if key.is_public:
         key.save()
@@ -54,7 +53,7 @@ def connect(store: Store, site_url: str) -> str:
 
 def _key(store: str) -> ApiKey:
     demo = ApiKey.objects.filter(store__slug=store, store__is_demo=True, revoked_at=None)
-    return get_object_or_404(demo.filter(name=KEY_NAME).exclude(public_token="")[:1])
+    return get_object_or_404(demo.filter(name=EXAMPLE_KEY).exclude(public_token="")[:1])
 
 
 @require_safe

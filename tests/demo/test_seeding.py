@@ -62,6 +62,12 @@ def test_computers_is_a_purchase_store_where_a_laptop_brings_its_accessories():
     assert {"norvane-aero-sleeve", "norvane-aero-dock", "norvane-aero-charger"} <= set(offered)
 
 
+def test_a_screen_is_found_by_its_size_in_inches(client):
+    rebuild(seed("computers", customers=8), ["best-sellers"])
+    page = client.get("/computers/search/", {"q": "27 inch monitor"})
+    assert "Ostrelle View 27 Monitor" in page.text and "Nothing matches" not in page.text
+
+
 def test_shoppers_are_marked_as_simulated_and_their_receipts_match_their_purchases():
     seed("computers", customers=30)
     assert Customer.objects.filter(simulated=True, email__endswith="@example.com").count() == 30
@@ -98,9 +104,11 @@ def test_an_unknown_demo_store_is_refused_by_name():
         seed("toys")
 
 
-def test_the_first_start_prints_a_password_and_the_next_changes_nothing(tiny_demo):
+def test_the_first_start_prints_a_password_and_the_next_changes_nothing(tiny_demo, client):
     password = re.search(r"password (\w{16})", run_demo())[1]
     assert User.objects.get().check_password(password)
+    example = re.search(r'href="(/api/example/\w+/)"', client.get("/").text)[1]
+    assert "<ira-strip" in client.get(example).text
     builds = Job.objects.filter(kind="build").order_by("pk")
     assert builds.first().arguments["engine"] == "auto"
     built = set(Build.objects.filter(store__slug="media").values_list("engine", flat=True))

@@ -4,6 +4,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 
+from storefront.api.models import EXAMPLE_KEY, ApiKey
 from storefront.catalogue.models import Store
 from storefront.serving.runtime.state import store_state
 from storefront.shop.context import ShopContext
@@ -24,6 +25,7 @@ def landing(request: HttpRequest) -> HttpResponse:
     others = Paginator(stores.exclude(slug__in=slugs), STORES_PER_PAGE)
     by_theme, first = {shop.theme: shop for shop in featured}, next(iter(featured), None)
     media, computers = by_theme.get("media"), by_theme.get("computers")
+    examples = ApiKey.objects.filter(store__is_demo=True, name=EXAMPLE_KEY, revoked_at=None)
     context = {
         "featured": [(shop, range(min(PICTURES, len(shop.offered)))) for shop in featured],
         "others": others.get_page(request.GET.get("page")),
@@ -31,6 +33,7 @@ def landing(request: HttpRequest) -> HttpResponse:
         "computers": computers,
         "figure2": media or first,
         "figure3": computers or first,
+        "example": examples.values_list("store__slug", flat=True).first(),
     }
     return render(request, "shop/landing.html", context)
 

@@ -2,6 +2,8 @@ import os
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
+
 from storefront.catalogue.models import Store
 from storefront.config.commands import IraCommand, progress
 from storefront.demo import example, opening
@@ -22,6 +24,7 @@ class Command(IraCommand):
             server.check_port(options["host"], options["port"])
         opening.queue_the_rest([store for slug in STORES if (store := self.open_store(slug))])
         if options["no_serve"]:
+            self.open_example(settings.SITE_URL)
             self.say(self.how_to_sign_in())
         else:
             os.environ.setdefault("IRA_LOG_JOBS", "off")  # its lines would bury the password
@@ -40,9 +43,12 @@ class Command(IraCommand):
 
     def greet(self, url: str) -> None:
         self.say(f"\nThe shop is open at {url}/ until Ctrl-C.\nStaff console: {url}/console/")
+        self.open_example(url)
+        self.say(self.how_to_sign_in())
+
+    def open_example(self, url: str) -> None:
         for store in Store.objects.filter(is_demo=True, slug__in=STORES).reverse()[:1]:
             self.say(f"Strips on another site: {example.connect(store, url)}")
-        self.say(self.how_to_sign_in())
 
     def how_to_sign_in(self) -> str:
         """The account is made only now, so a start that fails cannot lose its password."""
