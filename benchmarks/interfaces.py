@@ -19,7 +19,7 @@ import json
 from django.contrib.auth.models import User
 from django.test import Client
 from storefront.customers.models import Customer
-from storefront.customers.visitors import admit
+from storefront.customers.visitors import create_session
 from storefront.serving.training.prestore import most_recent_customers, prestore
 from storefront.serving.runtime.state import store_state
 state = store_state({slug!r})
@@ -34,7 +34,7 @@ offered, sample = state.availability.offered, chosen[:: 1 + len(chosen) // 20000
 print(json.dumps({{
     "customers": list(Customer.objects.filter(pk__in=pks).values_list("external_id", flat=True)),
     "products": [(catalogue.ids[at], catalogue.names[at]) for at in sample if offered[at]],
-    "signed_in": [f"visitor-{{state.store.pk}}={{admit(state.store, each)[0]}}" for each in known],
+    "signed_in": [f"visitor-{{state.store.pk}}={{create_session(state.store, each)[0]}}" for each in known],
     "session": client.cookies["sessionid"].value,
 }}))
 """
