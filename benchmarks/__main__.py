@@ -6,7 +6,7 @@ import os
 import platform
 from pathlib import Path
 
-PARTS = "engines", "imports", "demo", "real", "scale", "changing", "slow_database"
+PARTS = "engines", "imports", "demo", "real", "scale", "changing", "databases"
 
 parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {PARTS}; default: all")
@@ -21,7 +21,7 @@ print("| Work | Ours | Against | Ratio | Target |\n| --- | --- | --- | --- | ---
 for part in options.parts or PARTS:
     if part == "engines":
         importlib.import_module("benchmarks.engines").run(options.data)
-    elif part in ("changing", "slow_database"):
+    elif part in ("changing", "databases"):
         importlib.import_module(f"benchmarks.{part}").run(options)
     else:
         getattr(importlib.import_module("benchmarks.stores"), part)(options)

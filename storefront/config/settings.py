@@ -147,7 +147,6 @@ else:
     database["OPTIONS"] = {"connect_timeout": 5, **database.get("OPTIONS", {})}
     database["CONN_HEALTH_CHECKS"] = True  # or each thread would fail a request after a restart
 DATABASES = {"default": database | {"CONN_MAX_AGE": None}}
-REQUESTS_TAKE_TURNS = EMBEDDED  # over a network, all would wait out each one's round trips
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = url("REDIS_URL", ("redis", "rediss"), "redis", "production")

@@ -10,24 +10,15 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 from granian.utils.proxies import wrap_wsgi_with_proxy_headers
 
-from storefront.config.turns import Turns
-
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "storefront.config.settings")
 site = get_wsgi_application()
 
 from storefront.serving.web import start_background_threads  # noqa: E402
 
-turns = Turns() if settings.REQUESTS_TAKE_TURNS else None
-
 
 def whole_responses(environ: Any, start_response: Any) -> Iterable[bytes]:
     """Serves a request, and returns its body as a list, which granian sends in one write."""
-    has_turn = turns and turns.take()
-    try:
-        response: Any = site(environ, start_response)
-    finally:
-        if turns and has_turn:
-            turns.give_back()
+    response: Any = site(environ, start_response)
     if getattr(response, "streaming", True):
         return response  # type: ignore[no-any-return]
     response.close()

@@ -1,4 +1,4 @@
-"""Measures whether `Turns` helps the API: on SQLite, and on PostgreSQL 3 ms away."""
+"""Times the API on PostgreSQL, nearby and 3 ms away, beside SQLite."""
 
 import asyncio
 import multiprocessing
@@ -15,49 +15,39 @@ from benchmarks.table import row
 from benchmarks.traffic import ROUNDS, Request, rate
 from tests import services
 from tests.drill.site import CUSTOMERS, STORE, write_events, write_products
-from tests.nodes import ROOT, Node
+from tests.nodes import Node
 
 ROUND_TRIP_SECONDS = 0.003
-VARIANTS = {
-    "as shipped": "",
-    "with `Turns`": "REQUESTS_TAKE_TURNS = True",
-    "without `Turns`": "REQUESTS_TAKE_TURNS = False",
-}
 
 
 def run(options: Namespace) -> None:
-    compare("SQLite")
-    with services.running(services.Postgres) as postgres, delaying_proxy(postgres.port) as port:
-        compare("PostgreSQL 3 ms away", postgres.url.replace(f":{postgres.port}/", f":{port}/"))
-
-
-def compare(title: str, database_url: str = "") -> None:
-    """Serves one store in every variant at once. They alternate, since a machine's pace drifts."""
+    """Serves one store from each database at once. They alternate: a machine's pace drifts."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
-        nodes = {
-            name: stack.enter_context(node_with(folder, f"variant_{number}", line, database_url))
-            for number, (name, line) in enumerate(VARIANTS.items())
-        }
-        requests = prepare_store(nodes["as shipped"], folder)
-        for node in nodes.values():
-            rate(node.serve("--web-only", "--workers", os.cpu_count()).port, requests, seconds=1)
-        rounds = [[rate(node.port, requests) for node in nodes.values()] for _ in range(ROUNDS)]
-    (_, shipped), *others = zip(nodes, map(median, zip(*rounds, strict=True)), strict=True)
-    for name, other in others:
-        figures = f"{shipped:,.0f}/s", f"{name} {other:,.0f}/s", f"{shipped / other:.2f}×"
-        row(f"API, live `auto`, {title}", *figures, "1×")
-
-
-def node_with(folder: Path, module: str, setting: str, database_url: str) -> Node:
-    (folder / f"{module}.py").write_text(f"from storefront.config.settings import *\n{setting}")
-    return Node(
-        folder / "home",
-        DATABASE_URL=database_url,
-        DJANGO_SETTINGS_MODULE=module,
-        NUMBA_CACHE_DIR=str(COMPILED),
-        PYTHONPATH=os.pathsep.join([str(ROOT), str(folder)]),
-    )
+        postgres = stack.enter_context(services.running(services.Postgres))
+        redis = stack.enter_context(services.running(services.Redis))
+        port = stack.enter_context(delaying_proxy(postgres.port))
+        distant = postgres.url.replace(f":{postgres.port}/", f":{port}/")
+        common = {"NUMBA_CACHE_DIR": str(COMPILED)}
+        embedded, near, far = nodes = [
+            stack.enter_context(Node(folder / "sqlite", **common)),
+            *(
+                stack.enter_context(
+                    Node(folder / "servers", DATABASE_URL=url, REDIS_URL=redis.url, **common)
+                )
+                for url in (postgres.url, distant)
+            ),
+        ]
+        calls = {embedded: prepare_store(embedded, folder), near: prepare_store(near, folder)}
+        calls[far] = calls[near]
+        for node in nodes:
+            rate(node.serve("--web-only", "--workers", os.cpu_count()).port, calls[node], seconds=1)
+        rounds = [[rate(node.port, calls[node]) for node in nodes] for _ in range(ROUNDS)]
+    sqlite, *others = map(median, zip(*rounds, strict=True))
+    titles = {"PostgreSQL and Redis": "0.8×", "PostgreSQL 3 ms away": ""}
+    for (title, target), other in zip(titles.items(), others, strict=True):
+        figures = f"{other:,.0f}/s", f"SQLite {sqlite:,.0f}/s", f"{other / sqlite:.2f}×"
+        row(f"API, live `auto`, {title}", *figures, target)
 
 
 def prepare_store(node: Node, folder: Path) -> list[Request]:
