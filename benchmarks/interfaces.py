@@ -29,12 +29,13 @@ staff, _ = User.objects.get_or_create(username="bench", is_staff=True, is_superu
 client = Client()
 client.force_login(staff)
 known = Customer.objects.filter(pk__in=pks[:: max(1, len(pks) // {visits})])
+sessions = [create_session(state.store, each) for each in known]
 catalogue, chosen = state.catalogue, state.engines.snapshot.data.events.product
 offered, sample = state.availability.offered, chosen[:: 1 + len(chosen) // 20000]
 print(json.dumps({{
     "customers": list(Customer.objects.filter(pk__in=pks).values_list("external_id", flat=True)),
     "products": [(catalogue.ids[at], catalogue.names[at]) for at in sample if offered[at]],
-    "signed_in": [f"visitor-{{state.store.pk}}={{create_session(state.store, each)[0]}}" for each in known],
+    "signed_in": [f"visitor-{{state.store.pk}}={{secret}}" for secret, _ in sessions],
     "session": client.cookies["sessionid"].value,
 }}))
 """

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from importlib.metadata import entry_points
 
 from threadpoolctl import threadpool_limits
 
@@ -48,6 +49,20 @@ _ALL: list[type[Engine]] = [
     BoughtTogether,
 ]
 ENGINES = {engine.name: engine for engine in _ALL}
+ENTRY_POINTS = "ira.engines"  # where other packages declare theirs
+
+for entry in entry_points(group=ENTRY_POINTS):
+    added = entry.load()
+    if not (isinstance(added, type) and issubclass(added, Engine)):
+        raise ImportError(f"{entry.value}, of {ENTRY_POINTS}, is not a subclass of Engine.")
+    if ENGINES.setdefault(added.name, added) is not added:
+        raise ImportError(f"{entry.value} is named {added.name!r}, as another engine is.")
+
+
+def engine_named(name: str) -> type[Engine]:
+    if name not in ENGINES:
+        raise ValueError(f"There is no engine {name!r}. Engines: {', '.join(ENGINES)}.")
+    return ENGINES[name]
 
 
 def fit(

@@ -25,6 +25,11 @@ class Catalogue:
     names: list[str]
 
 
+def product_text(name: str, *details: object) -> str:
+    """What a product is indexed by. Its name counts twice, and no compound spans two parts."""
+    return " | ".join(map(str, (name, name, *details)))
+
+
 @dataclass(frozen=True)
 class Demographics:
     """Customers' traits, such as "age = 25-34" or "income ≥ 40000", one column each."""

@@ -1,7 +1,7 @@
 """Compares the engines on a store's own latest period, which none of them has seen."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -53,9 +53,12 @@ class Result:
 
 
 def compare(
-    data: Dataset, options: StoreOptions, starting: Callable[[str], object]
+    data: Dataset,
+    options: StoreOptions,
+    starting: Callable[[str], object],
+    engines: Collection[str] = (),
 ) -> Iterator[Result]:
-    """Tests each engine. `auto` is first, without advisers, so that the others can be tried."""
+    """Tests these engines, or all. `auto` goes first, so that the others can be tried on it."""
     split, rng = Split.at(data, data.period, data.period), np.random.default_rng(0)
     cases = {
         each.value: found for each in Situation if (found := split.cases(each, MAX_CASES, rng))
@@ -63,6 +66,8 @@ def compare(
     every_case = [case for found in cases.values() for case in found]
     blended: list[Scores] = []
     for name, kind in registry.ENGINES.items():
+        if engines and name not in engines:
+            continue
         starting(name)
         if unsuited := kind.unsuited(split.past):
             yield Result(name, unsuited)
@@ -75,7 +80,7 @@ def compare(
         result.rating = rate(engine, split)
         if name == "auto":
             blended = [engine.score(case.query) for case in every_case]
-        elif name.replace("-", "_") in ADVISERS and len(every_case) > 1:
+        elif name.replace("-", "_") in ADVISERS and len(blended) > 1:
             result.adviser_weight = adviser_weight(engine, every_case, blended)
         yield result
 

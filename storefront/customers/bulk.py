@@ -70,10 +70,15 @@ def delete_rows(model: Model, pks: Collection[int]) -> None:
             cursor.execute(sql, list(pks))
 
 
-def update_rows(model: Model, columns: Sequence[str], rows: Rows) -> None:
-    """Each row holds database-ready values for the columns, and then its primary key."""
+def update_rows(
+    model: Model, columns: Sequence[str], rows: Rows, added: Collection[str] = ()
+) -> None:
+    """Each row holds database-ready values for the columns, and then its primary key.
+
+    The values of the columns named in `added` are added to what is stored.
+    """
     quote = connection.ops.quote_name
-    changes = ", ".join(f"{quote(column)} = %s" for column in columns)
+    changes = ", ".join(f"{quote(c)} = %s" + f" + {quote(c)}" * (c in added) for c in columns)
     with connection.cursor() as cursor:
         sql = f"UPDATE {quote(model._meta.db_table)} SET {changes} WHERE id = %s"
         cursor.executemany(sql, list(rows))

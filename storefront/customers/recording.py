@@ -1,6 +1,7 @@
 """Records events, from the shop and from the API."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
@@ -56,7 +57,16 @@ def record(store: Store, events: Sequence[NewEvent]) -> None:
     decisive = any(event.kind >= PURCHASE for event in events)
     with transaction.atomic(savepoint=False):
         insert_rows(Event, ["store_id", "timestamp", *PLAIN_COLUMNS], rows)
-        mark_changed({event.customer_id for event in events}, timedelta(0) if decisive else IDLE)
+        _count_events(events, timedelta(0) if decisive else IDLE)
+
+
+def _count_events(events: Sequence[NewEvent], refresh_in: timedelta) -> None:
+    """Adds each customer's count of events to their revision, so that only those need be read."""
+    counts = Counter(event.customer_id for event in events if event.customer_id)
+    if counts:
+        due = stamp(timezone.now() + refresh_in)
+        rows = [(counts[pk], due, pk) for pk in sorted(counts)]
+        update_rows(Customer, ["revision", "refresh_at"], rows, added={"revision"})
 
 
 @contextmanager
@@ -77,11 +87,11 @@ def check(store: Store, kind: int, value: float | None, timestamp: datetime | No
         raise ValidationError({"timestamp": f"{timestamp:%Y-%m-%d} is in the future."})
 
 
-def mark_changed(customer_pks: Iterable[int | None], refresh_in: timedelta = timedelta(0)) -> None:
+def mark_changed(customer_pks: Iterable[int | None]) -> None:
     """Outdates these customers' part of the snapshot, and has their lists pre-stored again."""
     if pks := sorted(filter(None, customer_pks)):
         # Row by row: SQLite would journal one statement for many rows in a temporary file.
-        change = new_revision(), stamp(timezone.now() + refresh_in)
+        change = new_revision(), stamp(timezone.now())
         update_rows(Customer, ["revision", "refresh_at"], [(*change, pk) for pk in pks])
 
 

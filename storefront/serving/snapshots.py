@@ -27,6 +27,7 @@ class Keys:
 
     customer_pks: Ints  # sorted
     customer_revisions: Ints
+    last_event_pk: int
     clock: Clock
     text: TextVersion
 

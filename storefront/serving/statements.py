@@ -108,6 +108,12 @@ def history(customer_pk: int) -> list[EventRow]:
     return _fetch(f"{views} UNION ALL {others}", {"pk": customer_pk})
 
 
+def events_after(customer_pk: int, event_pk: int, limit: int) -> list[EventRow]:
+    """The customer's events that were stored after this one, as plain tuples too."""
+    sql = _events(_event_columns(), "customer_id = %(pk)s AND id > %(after)s", limit)
+    return _fetch(sql, {"pk": customer_pk, "after": event_pk})
+
+
 @lru_cache
 def _shopper_sql(with_customer: bool, with_visit: bool, placements: int) -> str:
     customer = """c.id, c.revision, CAST(c.personalised AS integer), CAST(c.demographics AS text),

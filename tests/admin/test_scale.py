@@ -1,5 +1,7 @@
 """No admin page grows with its tables."""
 
+import re
+
 import pytest
 from django.contrib import admin
 from django.db import connection
@@ -38,7 +40,8 @@ def test_every_page_takes_few_statements_and_has_no_long_drop_down(staff, full_s
                 page = staff.client.get(url)
             assert page.status_code == 200, url
             assert len(queries) < 16, url
-            assert page.text.count("<option") < 15, url
+            growing = re.sub(r'<select name="language".*?</select>', "", page.text, flags=re.S)
+            assert growing.count("<option") < 15, url
 
 
 def test_what_the_worker_writes_is_read_only(staff, full_store):

@@ -12,15 +12,20 @@ from hypothesis import strategies as st
 
 from recommender.data.words import Words
 from storefront.catalogue.models import Alias, Category, Product, Store
+from storefront.customers.admin.activity import delete_events
+from storefront.customers.models import Customer, Event
+from storefront.customers.recording import mark_changed
 from storefront.jobs.models import Job
-from storefront.jobs.queue import enqueue
-from storefront.serving import web
+from storefront.jobs.queue import enqueue, run_due
+from storefront.serving import statements, web
 from storefront.serving.models import Impression, Placement, Rule, Snapshot
 from storefront.serving.pipeline import impressions
 from storefront.serving.pipeline.rules import active_rules
+from storefront.serving.pipeline.shopper import load_context
 from storefront.serving.runtime import engines
 from storefront.serving.runtime.state import Runtime, runtimes, store_state
-from storefront.serving.training import upkeep
+from storefront.serving.training import evaluation_tasks, upkeep
+from storefront.serving.training.rebuild import rebuild
 from tests.campaigns import simulated
 from tests.serving.test_pipeline import answer, ids
 from tests.stores import act, build, product, sell_together, two_aisle_store
@@ -224,3 +229,36 @@ def test_a_rule_saved_with_its_products_applies_to_the_next_list(store):
     assert first not in ids(store)
     Rule.objects.update(enabled=False)
     assert first in ids(store)
+
+
+def history_of(customer_id):
+    history = load_context(store_state("shop"), customer_id).history
+    return history.product.tolist(), history.kind.tolist()
+
+
+@pytest.mark.parametrize("then", ["nothing", "a retry", "a deletion"])
+def test_reading_only_a_customers_new_events_gives_their_whole_history(store, monkeypatch, then):
+    act(store, "view", "rock-1", "c0", event_id="once")
+    act(store, "purchase", "rock-2", "c0", timestamp=timezone.now() - timedelta(days=10))
+    if then == "a retry":
+        act(store, "view", "rock-1", "c0", event_id="once")
+    elif then == "a deletion":
+        delete_events(Event.objects.filter(customer__external_id="c0", order_id="o0-0"))
+    with monkeypatch.context() as patch:
+        if then == "nothing":
+            patch.delattr(statements, "history")
+        found = history_of("c0")
+    mark_changed([Customer.objects.get(external_id="c0").pk])
+    assert found == history_of("c0") and len(found[0]) == (5 if then == "a deletion" else 8)
+
+
+def test_a_stores_first_build_has_its_engines_compared_and_a_short_history_is_no_failure(
+    store, monkeypatch
+):
+    monkeypatch.setattr(evaluation_tasks, "MIN_EVENTS", 100)
+    Event.objects.update(timestamp=timezone.now())
+    for _ in range(2):
+        rebuild(store, ["auto"])
+        run_due()
+    job = Job.objects.get(kind="evaluate")
+    assert job.state == "done" and "trading days" in job.message

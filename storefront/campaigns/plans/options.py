@@ -9,7 +9,7 @@ from recommender import registry
 from recommender.analyzer.auto import Auto
 from recommender.arrays import Floats, Ints, ints
 from recommender.data.dataset import Dataset
-from recommender.engines.base import Engine
+from recommender.engines.base import Engine, StoreOptions
 from recommender.planning.chances import (
     OWN_PRODUCTS,
     Calibration,
@@ -20,6 +20,7 @@ from recommender.planning.chances import (
 from recommender.query import Query
 from storefront.campaigns.models import RevenuePlan
 from storefront.customers.models import Customer
+from storefront.serving.models.builds import engine_options
 from storefront.serving.pipeline.filters import PAGE, passing, saved_filters
 from storefront.serving.pipeline.placements import placement_named
 from storefront.serving.pipeline.recommend import recommend
@@ -102,21 +103,23 @@ def _calibration(loaded: LoadedEngine, plan: RevenuePlan, promoted: Ints) -> Cal
     """The map from scores to chances, learnt once a build since that takes a second fit."""
     if plan.calibration.get("build") != loaded.build.folder:
         trials = past_trials(
-            loaded.engine.data, partial(_refitted, loaded.engine), loaded.snapshot.known(promoted)
+            loaded.engine.data,
+            partial(_refitted, loaded.engine, engine_options(plan.store)),
+            loaded.snapshot.known(promoted),
         )
         plan.calibration = {"build": loaded.build.folder, "fitted": asdict(Calibration.fit(trials))}
         RevenuePlan.objects.filter(pk=plan.pk).update(calibration=plan.calibration)
     return Calibration(**plan.calibration["fitted"])
 
 
-def _refitted(engine: Engine, earlier: Dataset) -> Engine:
+def _refitted(engine: Engine, others: StoreOptions, earlier: Dataset) -> Engine:
     """The engine, fitted on the earlier store. On a large one `auto` keeps its blend, for memory.
 
     The blend has then seen some of the sales that judge it, which flatters a small store too much.
     """
     config = engine.config.model_dump()
     if not isinstance(engine, Auto) or len(earlier.events) <= RELEARN_UP_TO_EVENTS:
-        return registry.fit(engine.name, earlier, config)
-    unlearned = registry.fit(engine.name, earlier, config | {"learn": False})
+        return registry.fit(engine.name, earlier, config, others=others)
+    unlearned = registry.fit(engine.name, earlier, config | {"learn": False}, others=others)
     assert isinstance(unlearned, Auto)
     return replace(unlearned, selections=engine.selections)

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Lower
 from django.utils import timezone
 
 from storefront.catalogue.ids import LONGEST_ID, validate_id
@@ -33,7 +34,8 @@ class Customer(models.Model):
         max_length=300, blank=True, help_text="Describes a simulated shopper under “shop as”."
     )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
-    # Snapshots and pre-stored lists note the revision that they were made from.
+    # Snapshots and pre-stored lists note the revision that they were made from. Each new
+    # event adds one to it, and any other change makes a random one.
     revision = models.BigIntegerField(default=new_revision, editable=False)
     refresh_at = models.DateTimeField(null=True, editable=False)  # when to pre-store again
 
@@ -46,7 +48,9 @@ class Customer(models.Model):
                 fields=["refresh_at"],
                 condition=models.Q(refresh_at__isnull=False),
                 name="customers_to_refresh",
-            )
+            ),
+            models.Index("store", Lower("external_id"), name="customers_by_folded_id"),
+            models.Index("store", Lower("email"), name="customers_by_address"),
         ]
 
     def __str__(self) -> str:

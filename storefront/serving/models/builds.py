@@ -55,6 +55,11 @@ class EngineOptions(models.Model):
         return f"{self.engine} in {self.store}"
 
 
+def engine_options(store: Store) -> dict[str, dict[str, object]]:
+    """What staff changed, by engine."""
+    return dict(EngineOptions.objects.filter(store=store).values_list("engine", "options"))
+
+
 class PrestoredList(models.Model):
     """A customer's best candidates (report §3). It serves while both of its origins are current."""
 

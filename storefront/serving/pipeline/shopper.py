@@ -23,6 +23,7 @@ from storefront.serving.runtime.state import StoreState
 from storefront.serving.statements import EventRow, ImpressionRow
 
 CONTEXT_PRODUCTS = 6
+MAX_NEW_EVENTS = 200
 CAP_MEMORY = timedelta(days=14)
 
 
@@ -109,7 +110,7 @@ def load_context(
     unstored_view: int | None = None,
     trust_visit: bool = True,
 ) -> ShopperContext:
-    """Loads a shopper in at most two statements. `viewed` follows the visit's own views.
+    """Loads a shopper in two statements as a rule. `viewed` follows the visit's own views.
 
     With no basket given, it is what the visit put in its basket and has not bought.
     For `capped_placements`, it also reads what they showed in earlier visits.
@@ -137,11 +138,10 @@ def load_context(
     events = shopper.visit_history = _history(state, in_visit)
     if pk is None:
         shopper.stored_history = events
-    elif not (snapshot and _is_current(snapshot, shopper.snapshot_row, shopper.revision)):
-        shopper.stored_history = _history(state, statements.history(pk) + as_guest)
-    elif as_guest:
-        past = snapshot.data.history(shopper.snapshot_row)
-        shopper.stored_history = past.followed_by(_history(state, as_guest))
+    elif as_guest or not (
+        snapshot and _is_current(snapshot, shopper.snapshot_row, shopper.revision)
+    ):
+        shopper.stored_history = _latest_history(shopper, pk, as_guest)
     shopper.has_guest_events = bool(as_guest)
     shopper.viewed = ints(viewed)
     if in_visit:
@@ -161,6 +161,25 @@ def _earlier_visits(second: int, visit_is_named: bool) -> tuple[str, str]:
     now = datetime.fromtimestamp(second, UTC)
     this_visit = timedelta(seconds=0 if visit_is_named else statements.VISIT_SECONDS)
     return stamp(now - CAP_MEMORY), stamp(now - this_visit)
+
+
+def _latest_history(shopper: ShopperContext, pk: int, as_guest: list[EventRow]) -> History:
+    """The snapshot's history and the events since, or all of it afresh if more has changed."""
+    state, row = shopper.state, shopper.snapshot_row
+    if (snapshot := state.engines.snapshot) and row >= 0:
+        count, last = (
+            shopper.revision - snapshot.keys.customer_revisions.item(row),
+            snapshot.keys.last_event_pk,
+        )
+        new = (
+            statements.events_after(pk, last, MAX_NEW_EVENTS + 1)
+            if 0 < count <= MAX_NEW_EVENTS
+            else []
+        )
+        if len(new) == count:
+            both = snapshot.data.history(row).followed_by(_history(state, new + as_guest))
+            return both[np.argsort(-both.age, kind="stable")]  # one may be dated in the past
+    return _history(state, statements.history(pk) + as_guest)
 
 
 def _new_view(product_pk: int, in_visit: list[EventRow]) -> list[EventRow]:

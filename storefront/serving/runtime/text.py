@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from recommender.arrays import NO_INTS, Ints, ints, row
+from recommender.data.catalogue import product_text
 from recommender.data.tokens import run_together
 from recommender.data.words import Words
 from storefront.catalogue.models import Product, Store
@@ -64,12 +65,11 @@ NO_TEXT = TextIndex(Words.of([]), TextVersion(-1, -1, np.empty(0, np.uint32)))
 
 
 def _texts(store_pk: int, catalogue: CatalogueIndex, after: int) -> Iterator[tuple[int, str]]:
-    """The text of each product that changed after this revision. Its name counts twice."""
+    """The text of each product that changed after this revision."""
     changed = Product.objects.filter(store=store_pk, revision__gt=after, index__lt=len(catalogue))
     lattice = catalogue.lattice
     for index, name, brand, description, attributes in changed.values_list(
         "index", "name", "brand", "description", "attributes"
     ):
         paths = (lattice.paths[each] for each in row(lattice.product_categories, index)[0])
-        parts = name, name, brand, description, *map(str, attributes.values()), *paths
-        yield index, " | ".join(parts)  # so that no compound spans two parts
+        yield index, product_text(name, brand, description, *attributes.values(), *paths)

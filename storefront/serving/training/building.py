@@ -12,7 +12,8 @@ from recommender.engines.warming import warm
 from recommender.storage import UnreadableError
 from storefront.catalogue.models import Store
 from storefront.serving import snapshot_files, snapshots
-from storefront.serving.models import Build, EngineOptions, Snapshot
+from storefront.serving.models import Build, Snapshot
+from storefront.serving.models.builds import engine_options
 from storefront.serving.training.reading import read_store
 
 
@@ -28,7 +29,8 @@ def take_snapshot(store: Store) -> Snapshot:
     except BaseException:
         row.delete()
         raise
-    row.update(event_count=len(data.events))
+    snapshot.event_count = len(data.events)
+    row.update(event_count=snapshot.event_count)
     return snapshot
 
 
@@ -61,9 +63,7 @@ def _fit_and_publish(snapshot: Snapshot, name: str, overrides: dict[str, object]
     build = Build(store=snapshot.store, snapshot=snapshot, engine=name)
     build.unsuited = kind.unsuited(data) or ""
     if not build.unsuited:
-        chosen = dict(
-            EngineOptions.objects.filter(store=snapshot.store).values_list("engine", "options")
-        )
+        chosen = engine_options(snapshot.store)
         engine = registry.fit(name, data, chosen.get(name, {}) | overrides, others=chosen)
         with _all_or_nothing(f"{snapshot.folder}/{build.folder}"):
             snapshots.write(snapshot.folder, build.folder, engine)

@@ -1,6 +1,6 @@
 """Compares a store's engines, keeps the result, and lets it choose the analyzer's advisers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
@@ -12,6 +12,7 @@ from recommender.evaluation.comparison import ADVISERS, Result, compare
 from storefront.catalogue.models import Store
 from storefront.jobs.queue import enqueue
 from storefront.serving.models import EngineOptions, Evaluation
+from storefront.serving.models.builds import engine_options
 from storefront.serving.training.reading import read_store
 
 MIN_DAYS = 5
@@ -23,20 +24,28 @@ SITUATIONS = {
 }
 
 
-def evaluate(store: Store, starting: Callable[[str], object] = str) -> Evaluation:
-    """Tests every engine and stores the result. `starting` is told each engine's name."""
+class TooShortError(ValidationError):
+    """The store has too little history to hold any of it back."""
+
+
+def evaluate(
+    store: Store, starting: Callable[[str], object] = str, engines: Sequence[str] = ()
+) -> Evaluation:
+    """Tests the engines. `starting` is told each one's name. Only a test of all is stored."""
     data, keys = read_store(store)
     if data.span < MIN_DAYS:
-        raise ValidationError(
+        raise TooShortError(
             f"A comparison needs dated events over at least {MIN_DAYS} trading days, "
             f"and {store.slug} has {data.span:.0f}."
         )
-    options = dict(EngineOptions.objects.filter(store=store).values_list("engine", "options"))
-    results = list(compare(data, options, starting))
-    _appoint_advisers(store, options.get("auto", {}), results)
+    options = engine_options(store)
+    results = list(compare(data, options, starting, engines))
     seconds = keys.clock.second(keys.clock.days[-1] - data.period), keys.clock.seconds[-1]
     start, end = (datetime.fromtimestamp(second, UTC) for second in seconds)
     found = {"period_start": start, "period_end": end, "results": list(map(asdict, results))}
+    if engines:
+        return Evaluation(store=store, **found)
+    _appoint_advisers(store, options.get("auto", {}), results)
     return Evaluation.objects.update_or_create(
         store=store, defaults={**found, "made_at": timezone.now()}
     )[0]

@@ -12,7 +12,7 @@ from recommender.arrays import Ints, ints, positions
 from recommender.data.catalogue import Catalogue, Demographics
 from recommender.data.clock import Clock
 from recommender.data.dataset import Dataset
-from recommender.data.events import Events
+from recommender.data.events import Events, Scale
 from recommender.data.timeline import in_trading_time
 from storefront.catalogue.models import Store
 from storefront.customers.bulk import read_rows
@@ -41,13 +41,15 @@ def read_store(store: Store) -> tuple[Dataset, Keys]:
     catalogue = Catalogue(
         stock.price, stock.offered, index.lattice, text.words, index.ids, index.names
     )
-    events, clock = _read_events(store, index, customer_pks)
-    data = Dataset(catalogue, demographics, events, store.scale)
-    return data, Keys(customer_pks, revisions, clock, text.version)
-
-
-def _read_events(store: Store, index: CatalogueIndex, customer_pks: Ints) -> tuple[Events, Clock]:
     table = _read_columns(store)
+    events, clock = _events(table, index, customer_pks, store.scale)
+    data = Dataset(catalogue, demographics, events, store.scale)
+    return data, Keys(customer_pks, revisions, int(table["pk"].max(initial=0)), clock, text.version)
+
+
+def _events(
+    table: dict[str, Any], index: CatalogueIndex, customer_pks: Ints, scale: Scale
+) -> tuple[Events, Clock]:
     log = Events(
         index.indices_of(table["product"]),
         table["kind"],
@@ -57,7 +59,7 @@ def _read_events(store: Store, index: CatalogueIndex, customer_pks: Ints) -> tup
         table["order"],
         table["visit"],
     )
-    return in_trading_time(log[np.argsort(table["pk"])], store.scale)
+    return in_trading_time(log[np.argsort(table["pk"])], scale)
 
 
 def _read_columns(store: Store) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from storefront.customers.models import Customer
 from storefront.jobs.queue import enqueue
 from storefront.serving.models import Build, Snapshot
 from storefront.serving.training.building import build_engine, take_snapshot
+from storefront.serving.training.evaluation_tasks import queue_first_evaluation
 from storefront.serving.training.pruning import holding_erased, prune
 
 # What the shop needs. The other engines never delay them.
@@ -20,6 +21,7 @@ def build_now(snapshot: Snapshot, engine: str) -> Build:
     build = build_engine(snapshot, engine)
     if engine == "auto":
         queue_prestoring(snapshot.store)
+        queue_first_evaluation(snapshot)
     return build
 
 

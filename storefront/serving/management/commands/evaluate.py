@@ -5,6 +5,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from recommender.registry import ENGINES
 from storefront.catalogue.models import Store
 from storefront.config.commands import IraCommand, progress
 from storefront.serving.training.evaluation import SITUATIONS, evaluate, ranked, rated, silent
@@ -25,11 +26,18 @@ class Command(IraCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("store")
+        parser.add_argument(
+            "--engine",
+            action="append",
+            default=[],
+            choices=ENGINES,
+            help="test only these, and store nothing; default: every engine",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         store = Store.named(options["store"])
         with progress.status("Reading the store") as status:
-            found = evaluate(store, lambda name: status.update(f"Trying {name}"))
+            found = evaluate(store, lambda name: status.update(f"Trying {name}"), options["engine"])
         output = Console(markup=False, highlight=False, width=100)
         period = f"{found.period_start:%Y-%m-%d} to {found.period_end:%Y-%m-%d}"
         for lift in lifts(found):

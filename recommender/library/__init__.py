@@ -1,0 +1,1 @@
+"""The engines on data frames, without a site."""
