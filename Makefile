@@ -4,7 +4,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-byteco
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadfile
 
 # The tests whose outcome can depend on the database or the broker.
-ON_SERVERS := $(addprefix tests/,api campaigns catalogue customers importing jobs serving)
+ON_SERVERS := $(addprefix tests/,admin api campaigns catalogue connectors customers importing jobs serving)
 
 .PHONY: demo test test-servers lint drill bench
 
