@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+import polars as pl
 from django.core.exceptions import ValidationError
 
 from storefront.importing.cells import attribute_name, column_key
@@ -13,10 +14,13 @@ OVERRULE = "If it is read rightly as it is, use --as-mapped."
 # What a column seems to hold, by its name in lower case with underscores between the words.
 LOOKS = {
     "stock": r"(.*_)?(stock(_?(level|qty|quantity|count|status|on_hand))?|in_?stock|qty|quantity"
-    r"|inventory(_(level|count))?|on_?hand|availab(le|ility)|sold_out|(lager)?bestand|voorraad)",
-    "a status": r"((order|product|item|payment|financial|line|post|sale)_?(status|state)|status"
-    r"|statut|estado|(is_)?(published|visible|visibility|enabled|disabled|hidden|online|live"
-    r"|discontinued|archived|deleted|cancell?ed|void(ed)?|refunded|returned|storn\w*)|is_active)",
+    r"|inventory(_(level|count))?|on_?hand|availab(le|ility)|sold_out|(lager)?bestand|voorraad"
+    r"|(stock|inventory|current|available)_(level|qty|quantity|count)_.*"
+    r"|(qty|quantity|units|stock)_(left|remaining))",
+    "a status": r"((order|product|item|payment|financial|line|post|sale|listing|publish(ing)?"
+    r"|publication)_?(status|state)|status|statut|estado|is_(active|refund|return)"
+    r"|(is_)?((un)?published|visible|visibility|enabled|disabled|hidden|online|live|inactive|draft"
+    r"|discontinued|archived|deleted|cancell?ed|void(ed)?|refunded|returned|storn\w*))",
     "a customer": r"(?!.*(note|type|group|country|city|ip$|agent|phone|address$|sales|staff))"
     r"(.*(customer|client|buyer|shopper|kunde|reviewer|visitor|e_?mail).*"
     r"|(cust|user|member|account|card|loyalty)(_?(id|no|nr|num|number|name|code|card))?)",
@@ -42,6 +46,7 @@ GUARDED = {
 }
 OTHER_FORMATS = {"value": "--format ratings ", "event": "--format events "}
 LEDGER = {"balance", "runningbalance", "debit", "iban", "saldo", "paidout", "moneyout", "payee"}
+NO_SALE = r"(?i)^\s*(refund(ed)?|return(ed)?|cancell?ed|void(ed)?|credit note|chargeback)\s*$"
 WOOCOMMERCE_WIDTH = 30  # a whole export has more columns, and all of these fields
 WOOCOMMERCE_FIELDS = "type published visibility in_stock price sale_price sale_ends parent".split()
 
@@ -61,6 +66,23 @@ def check_columns(sheet: Sheet, left_out: Collection[str]) -> None:
             raise ValidationError(
                 f"Column {name!r} looks like {look}, and would go unused. "
                 f"{mend or 'Delete the rows that it rules out.'} {OVERRULE}"
+            )
+    if format is generic.ORDER_LINES and "status" not in left_out:
+        _check_unused_cells(sheet)
+
+
+def _check_unused_cells(sheet: Sheet) -> None:
+    """Whatever its name, a column is a status if it calls a sold line refunded or cancelled."""
+    for at, name in sheet.unused().items():
+        cells = sheet.cells[str(at)].unique().cast(pl.String)
+        words = cells.filter(cells.str.contains(NO_SALE)).to_list()
+        rows = sheet.cells.filter(pl.col(str(at)).is_in(words))
+        for field in sheet.columns.keys() & {"quantity", "price"}:  # a negative line is no sale
+            rows = rows.filter(~pl.col(str(sheet.columns[field])).cast(pl.String).str.contains("-"))
+        if len(rows):
+            raise ValidationError(
+                f"Column {name!r} looks like a status, and would go unused: row {rows['row'][0]} "
+                f"is {rows[str(at)][0]!r}. Map it with --column status={name!r}. {OVERRULE}"
             )
 
 

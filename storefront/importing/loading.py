@@ -10,10 +10,11 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from storefront.catalogue.models import Product, Store
-from storefront.customers.locks import discarding_writes, loading_alone
+from storefront.customers.locks import loading_alone
 from storefront.customers.models import Event
 from storefront.importing import undo
 from storefront.importing.batch import Batch
+from storefront.importing.dry_run import on_a_copy
 from storefront.importing.mappings import remember_mapping
 from storefront.importing.models import Import, Refund
 from storefront.importing.options import Options, Source
@@ -65,7 +66,7 @@ def load(
         for batch in batches:
             _refuse_if_useless(batch.report)
         if options.dry_run:
-            with discarding_writes():
+            with on_a_copy(store):
                 _store(store, batches, refunds, options, lambda share, message: None, claim)
         else:
             _store(store, batches, refunds, options, progress, claim)
@@ -115,7 +116,7 @@ def _store(
         writer.create(Refund, [row | {"store_id": store.pk} for row in refunds])
     writers = [Writer(store, batch.platform, batch.report, record) for batch in batches]
     _write(list(zip(writers, batches, strict=True)), options, progress)
-    Import.objects.filter(pk=record.pk).update(finished=True)
+    undo.finish(record)
 
 
 def _settle_currency(store: Store, batches: list[Batch], options: Options) -> None:

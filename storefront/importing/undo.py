@@ -38,17 +38,33 @@ from storefront.importing.writers.people import outdate
 from storefront.importing.writers.refunds import apply_line_refunds
 
 KEPT_FOR = timedelta(days=7)
+ABOUT_FILES = "importing.OrderExport", "importing.SavedMapping"  # no part of the store itself
+UNLINKED = {"visit_id": "", "event_id": ""}  # as an erasure leaves a purchase
 SCALE = {"rating_min", "rating_max"}
 
 
 def begin(store: Store, files: str) -> Import:
-    """Forgets the import before, unless it was interrupted: this one then continues it."""
-    Import.objects.filter(Q(finished=True) | Q(pk__in=expired()), store=store).delete()
-    return Import.objects.update_or_create(store=store, defaults={"files": files})[0]
+    """A new import, unless the one before was interrupted: this one then continues it."""
+    expired().filter(store=store).delete()
+    record, _ = Import.objects.update_or_create({"files": files}, store=store, finished=False)
+    return record
+
+
+@transaction.atomic
+def finish(record: Import) -> None:
+    """Forgets the earlier imports. One that changed nothing keeps the last that did."""
+    imports = Import.objects.filter(store=record.store_id)
+    real = Change.objects.filter(made_by__in=imports).exclude(table__in=ABOUT_FILES)
+    forgotten = imports.exclude(pk=record.pk)
+    if not real.filter(made_by=record).exists():
+        forgotten = forgotten.exclude(pk__in=real.values("made_by"))
+        Change.objects.filter(made_by__in=forgotten).update(made_by=record)
+    forgotten.delete()
+    imports.filter(pk=record.pk).update(finished=True)
 
 
 def latest(store: Store) -> Import | None:
-    return Import.objects.filter(store=store).exclude(pk__in=expired()).first()
+    return Import.objects.filter(store=store).exclude(pk__in=expired()).order_by("pk").last()
 
 
 def expired() -> QuerySet[Import]:
@@ -160,7 +176,7 @@ def _put_back(record: Import, model: Any, rows: list[Row]) -> None:
             there = still_stored(field.related_model, {row[column] for row in rows} - {None})
             for row in rows if field.null else ():
                 if row[column] and row[column] not in there:
-                    row |= {column: None} | ({"visit_id": ""} if model is Event else {})
+                    row |= {column: None} | (UNLINKED if model is Event else {})
             rows = [row for row in rows if row[column] is None or row[column] in there]
     if model is Event:
         newer = _changed_since(record, {row["order_id"] for row in rows})

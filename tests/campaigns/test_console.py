@@ -80,6 +80,15 @@ def test_a_plan_takes_a_saved_list_and_then_limits_for_each_product(post, dates)
     assert "Pause" in post(f"plans/{saved.pk}/on").text
 
 
+def test_a_saved_list_neither_counts_nor_plans_a_deleted_product(post, merchandiser, dates):
+    post("promotions/new", name="Sale", products=["jazz-1", "jazz-2"])
+    Product.objects.filter(external_id="jazz-2").delete()
+    ((saved, _),) = merchandiser.get("/console/shop/promotions/").context["lists"]
+    plan = {"name": "P", "objective": "margin", "placement": "for-you", "places": 2, **dates}
+    post("plans/new", **plan, saved_list=saved.pk, minimum=7)
+    assert (saved.size, RevenuePlan.objects.get().quotas.count()) == (1, 1)
+
+
 def test_odd_names_stay_text_on_every_page(post, plain_store, merchandiser, dates):
     rebuild(plain_store, ["auto"])
     Product.objects.update(name=ODD)

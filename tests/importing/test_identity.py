@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from storefront.catalogue.models import Product
+from storefront.catalogue.models import Product, Store
 from storefront.importing.loading import load
+from storefront.importing.writers import Writer, write_products
 from tests.importing.files import contents, everything, loaded, offered, rows, source
 
 pytestmark = pytest.mark.django_db
@@ -72,6 +73,14 @@ def test_a_store_of_events_alone_offers_their_products_and_a_named_line_describe
     loaded("product_id,name\nb,B\n", "product_id,event\nc,view\nd,view\n")
     loaded("Receipt,SKU,Description,Qty\n1,d,Dish,1\n")
     assert (offered("ratings"), offered()) == ({"a"}, {"b", "d"})
+
+
+def test_a_stock_does_not_describe_a_product_that_only_an_event_named():
+    loaded("product_id,name\nb,B\n", "product_id,event\nc,view\n")
+    write_products(writer := Writer(Store.named("shop")), [{"product_id": "c", "stock": 3}])
+    assert offered() == {"b"}
+    write_products(writer, [{"product_id": "c", "name": "Cup"}])
+    assert offered() == {"b", "c"}
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,12 @@ pytestmark = pytest.mark.django_db
     [
         ("sku,name,Qty on hand\na,A,0\n", "'Qty on hand' looks like stock.*--column stock="),
         ("sku,name,Published\na,A,no\n", "'Published' looks like a status"),
+        ("sku,name,Stock Quantity (Main)\na,A,0\n", "looks like stock"),
+        ("sku,name,Units left\na,A,0\n", "looks like stock"),
+        ("sku,name,Listing Status\na,A,draft\n", "looks like a status"),
+        ("sku,name,Inactive\na,A,yes\n", "looks like a status"),
+        ("Invoice,SKU,Qty,Type\n1,a,1,Sale\n2,a,-1,Return\n3,a,1,Refund\n", "row 4 is 'Refund'"),
+        ("Invoice,SKU,Status,Shipping\n1,a,paid,Cancelled\n", "'Shipping' looks like a status"),
         ("Invoice,SKU,Qty,Buyer ref\n1,a,1,7\n", "'Buyer ref' looks like a customer"),
         ("user_id,item_id,overall\n1,a,2\n", "looks like a rating.*--format ratings"),
         ("user_id,item_id,behavior_type\n1,a,pv\n", "a kind of event.*--format events"),

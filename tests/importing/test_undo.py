@@ -1,18 +1,21 @@
 """Any order of a shop's files gives one store, a dry run none, and undoing the one before."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from random import Random
 
 import pytest
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
+from django.db import connection, transaction
 from django.utils import timezone
 
 from storefront.catalogue.models import Product, Store
 from storefront.customers.models import Customer, Event
 from storefront.customers.privacy import erase
+from storefront.importing import loading
 from storefront.importing.models import Change, Import
-from storefront.importing.undo import undo
+from storefront.importing.undo import latest, undo
 from tests.importing.files import contents, everything, loaded, offered, rows
 from tests.stores import act
 
@@ -123,3 +126,53 @@ def test_only_the_latest_import_is_undone_once_and_for_seven_days(db):
     with pytest.raises(ValidationError, match="nothing to undo"):
         undo(store)
     assert Event.objects.count() == 3
+
+
+def test_loading_wrong_files_twice_or_a_refused_one_leaves_the_undo(db, capsys):
+    loaded(*shop_files(Random(0)))
+    before = everything()
+    for _ in range(2):
+        loaded(*shop_files(Random(1), "x"))
+    with pytest.raises(ValidationError, match="No row could be stored"):
+        loaded("Handle,Option1 Value,SKU,Location,Available\nnone,S,none,Shop,3\n")
+    call_command("undo", "shop")
+    assert "still stands" in capsys.readouterr().out
+    call_command("undo", "shop")
+    assert (everything(), latest(Store.named("shop"))) == (before, None)
+
+
+def test_an_erased_customers_order_comes_back_without_their_ids(db):
+    sale = (
+        "customer_id,product_id,event,order_id,visit_id,event_id\nann,{},purchase,o1,v,e\n".format
+    )
+    loaded(sale("a"))
+    loaded(sale("b"))
+    erase(Customer.objects.get())
+    undo(Store.named("shop"))
+    assert rows("events", "product_id", "customer_id", "visit_id", "event_id") == [
+        ("a", "", "", "")
+    ]
+
+
+def test_a_dry_run_reports_what_a_load_does_and_locks_no_row(transactional_db, monkeypatch):
+    files, write = shop_files(Random(0)), loading._write
+    loaded("product_id,event\nother,view\n", slug="other")
+    loaded(*files[2:4])
+
+    def lock_everything():
+        with transaction.atomic():
+            for model in Product, Customer, Event, Store:
+                list(model.objects.select_for_update(nowait=True))
+            Store.objects.update(tagline="Open")
+        connection.close()
+
+    def write_beside_a_shopper(*arguments):
+        write(*arguments)
+        with ThreadPoolExecutor() as pool:
+            pool.submit(lock_everything).result()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(loading, "_write", write_beside_a_shopper)
+        forecast = loaded(files[0], files[4], dry_run=True).summary()
+    assert Store.named("shop").tagline == "Open"
+    assert forecast == loaded(files[0], files[4]).summary()

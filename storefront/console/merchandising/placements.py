@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.text import slugify
@@ -198,7 +198,8 @@ def delete(request: HttpRequest, state: StoreState, name: str) -> HttpResponse:
 
 @store_view
 def promotions(request: HttpRequest, state: StoreState) -> HttpResponse:
-    lists = PromotionList.objects.filter(store=state.store).annotate(size=Count("products"))
+    size = Count("products", filter=Q(products__archived=False))
+    lists = PromotionList.objects.filter(store=state.store).annotate(size=size)
     settings, day = store_placements(state).values(), today(state.store)
     has_strip = any(each.kind == PROMOTIONS and each.enabled for each in settings)
     rows = [(each, _promotion_status(each, day, has_strip)) for each in lists.order_by("name")]

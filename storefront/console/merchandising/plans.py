@@ -76,7 +76,7 @@ class PlanForm(RowForm):
     def clean(self) -> None:
         super().clean()
         given = self.cleaned_data
-        listed = given["saved_list"].products.all() if given.get("saved_list") else ()
+        listed = saved.products.filter(archived=False) if (saved := given.get("saved_list")) else ()
         self.chosen = list(dict.fromkeys([*given.get("products", ()), *listed]))
         if len(self.chosen) > MAX_PRODUCTS:
             self.add_error("products", f"A plan promotes at most {MAX_PRODUCTS} products.")

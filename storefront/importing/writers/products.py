@@ -160,9 +160,12 @@ def _identity(writer: Writer, old: Row, record: ProductRecord) -> Row:
     row: Row = {"version": record["version"]} if describes and record.get("version") else {}
     if not id_:
         return row
-    row |= {"external_id": id_, "described": True, "archived": False}
+    row |= {"external_id": id_, "archived": False}
     if "id" not in old:
         return row | {"name": id_, "source": source}
+    if not old["described"] and "name" not in record:  # a stock or a price describes nothing
+        return row
+    row["described"] = True
     stands_in = old["source"] in PROVISIONAL
     if source or (stands_in and ("name" in record or old["source"] == FROM_EVENT)):
         row |= {"source": source} | ({"active": True} if old["source"] == FROM_ORDER else {})

@@ -5,7 +5,7 @@ from typing import Any
 from storefront.catalogue.models import Store
 from storefront.config.commands import IraCommand, progress
 from storefront.importing.spreadsheets import use_utf8
-from storefront.importing.undo import undo
+from storefront.importing.undo import latest, undo
 from storefront.jobs.queue import enqueue
 
 
@@ -21,4 +21,9 @@ class Command(IraCommand):
         enqueue("rebuild", store.slug)
         use_utf8(sys.stdout)
         self.stdout.write(f"Took back the import of {record.files}.")
+        if earlier := latest(store):
+            self.stdout.write(
+                f"The import of {earlier.files} before it still stands. "
+                "To take that back too, run this again."
+            )
         progress.print(f"To build its recommendations now, run: ira rebuild {store.slug}")
