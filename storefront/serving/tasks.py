@@ -40,11 +40,13 @@ def build_one_engine(job: Job, snapshot: int, engine: str) -> None:
         engine=engine, store=store, snapshot_id__gt=snapshot
     ):
         source = newest_published(store)
-    if source is None:
+    if source is None and Snapshot.objects.filter(store=store).exists():
         job.report(1, "Overtaken by a newer rebuild")
-    elif not all(is_intact(f"{source.folder}/{part}") for part in ("data", "keys")):
+    elif source is None or not all(
+        is_intact(f"{source.folder}/{part}") for part in ("data", "keys")
+    ):
         enqueue("rebuild", store.slug)
-        job.report(1, "The snapshot is damaged, so a new one will be taken")
+        job.report(1, "The snapshot is gone or damaged, so a new one will be taken")
     else:
         job.report(0.1, f"Building {engine}")
         build = build_now(source, engine)

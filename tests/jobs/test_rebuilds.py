@@ -219,3 +219,10 @@ def test_a_day_old_snapshot_is_rebuilt_once_however_many_schedulers_ask(store):
         upkeep.queue_nightly_rebuilds()
         run(Job.objects.order_by("pk").last().pk)
     assert Job.objects.filter(kind="rebuild").count() == 1
+
+
+def test_a_build_whose_snapshot_an_upgrade_dropped_has_the_store_rebuilt(store):
+    enqueue("build", store.slug, snapshot=serving(store)["auto"].pk, engine="auto")
+    Snapshot.objects.all().delete()
+    run_due()
+    assert set(serving(store)) == {"best-sellers", "auto"}
