@@ -133,7 +133,7 @@ def test_figure_3_answers_its_five_queries(figure3, engine):
     promotions = ask("promotions", customer="c1", categories="Music")
     assert genres(promotions) == {"rock"}
     assert re.search(r"Of \d+ similar customers with [\w ]+, [1-9]\d* bought it<", promotions.text)
-    assert "The most similar customers are in" in promotions.text
+    assert "The most similar customers are known for" in promotions.text
     assert genres(ask("search", keywords="crime")) == {"crime"}
     assert tastes(ask("customers", products=["rock-1", "rock-2"], owners="on")) == {1}
     assert tastes(ask("keyword-customers", keywords="crime")) == {2}

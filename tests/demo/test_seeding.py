@@ -44,7 +44,7 @@ def test_media_is_a_rating_store_where_jazz_brings_jazz():
     store = seed("media", customers=120, until=DEMO_END)
     jazz = ids_in(store, "CDs > Jazz")
     assert len(ids_in(store, "")) >= 400 and len(jazz) >= 25
-    assert PromotionList.objects.get(name__contains="Figure 2").products.count() == 16
+    assert PromotionList.objects.get(name="A mixed shelf").products.count() == 16
     assert Category.objects.get(path="CDs > Jazz").also_under.get().name == "After Dark"
     assert read_store(store)[0].rated
     rebuild(store, ["auto", "horting"])

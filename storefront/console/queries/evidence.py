@@ -75,12 +75,9 @@ def peer_group(product_names: list[str], evidence: object) -> tuple[str, list[st
     if isinstance(evidence, ClusterEvidence) and evidence.clusters:
         cluster = evidence.clusters[0]
         names = [product_names[dimension.product] for dimension in cluster.dimensions[:4]]
-        return f"The most similar customers are in a group of {cluster.size:,}, known for", names
+        return "The most similar customers are known for", names
     if isinstance(evidence, BranchEvidence):
         nodes = evidence.branch[1:] or evidence.branch
         words = list(dict.fromkeys(word for node in nodes for word in node.words[:2]))
-        return (
-            f"The most similar customers are in a group of {nodes[-1].size:,}, known for the words",
-            words,
-        )
+        return "The most similar customers are known for the words", words
     return None
