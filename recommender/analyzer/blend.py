@@ -10,13 +10,25 @@ from recommender.analyzer.launches import promote
 from recommender.analyzer.prior import INTERCEPTS, prior_weights
 from recommender.analyzer.ranker import Network, Scaling
 from recommender.analyzer.signals import Signal
-from recommender.arrays import Floats, floats
+from recommender.arrays import Floats, Mask, floats
 from recommender.evaluation.cases import Situation
 from recommender.optimiser import sigmoid
 
 KEYWORD_LOG_ODDS = 3
 KEYWORD_MATCH = NAMES.index("relative KEYWORDS")
+UNSOLD = NAMES.index("unsold")
 MEMBERSHIP = floats(SOURCES[:, None] == range(N_SOURCES))  # features × sources
+
+
+def pooled(change: Floats, unsold: Mask) -> Floats:
+    """Gives each list's unsold products their mean change, so that the weights alone order them.
+
+    A store has launched so few products that a network learns them by heart.
+    """
+    if not unsold.any():
+        return change
+    count = unsold.sum(axis=-1, keepdims=True, dtype=np.float32).clip(1)
+    return np.where(unsold, (change * unsold).sum(axis=-1, keepdims=True) / count, change)
 
 
 @dataclass(frozen=True)
@@ -39,8 +51,10 @@ class Correction:
         """Adds to all the log-odds, and to the parts of the `explained` best products."""
         inputs = self.scaling(features)
         first, second, change = self.network.forward(inputs)
-        log_odds += change
+        unsold = features[:, UNSOLD] > 0
+        log_odds += pooled(change, unsold)
         rows = log_odds.argsort()[-explained:]
+        rows = rows[~unsold[rows]]
         effects = self.network.input_gradients(first.take(rows, 0), second.take(rows, 0))
         effects *= inputs.take(rows, 0) - self.origin
         parts[rows] += effects @ self.membership

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import logsumexp
 
-from recommender.analyzer.blend import PRIORS, Blend, Correction
+from recommender.analyzer.blend import PRIORS, UNSOLD, Blend, Correction, pooled
 from recommender.analyzer.ranker import Network, Scaling
 from recommender.analyzer.regression import fit_weights
 from recommender.analyzer.resemblance import Resemblance
@@ -26,6 +26,7 @@ MIN_FOR_NETWORK = 600
 MIN_TO_VALIDATE = 30
 EPOCHS = 7
 SAMPLE = 300
+NETWORK_SHARE = 0.7  # a mean of the blend with and without the network ranks better than either
 # Hits are rarest in discovery, so networks differ most there. Its lists are mostly pre-stored.
 NETWORKS = {Situation.DISCOVER: 3}
 
@@ -144,6 +145,7 @@ def _corrected(
         np.vstack([part.features @ weights for part in parts]) + np.float32(blend.intercept)
         for weights in (earlier, blend.weights)
     )
+    unsold = parts[0].features[..., UNSOLD] > 0
     for at, part in enumerate(parts):
         parts[at] = replace(part, features=scaling(part.features))
     training, everything = TrainingSet.joined(parts), np.arange(len(before))
@@ -153,10 +155,11 @@ def _corrected(
         each.trained(training, before, _epochs(everything[latest:], rng)) for each in members
     ]
     inputs = training.features[:latest].reshape(-1, len(scaling.columns))
-    scores = before[:latest] + Network.averaging(members).forward(inputs)[2].reshape(latest, -1)
+    change = Network.averaging(members, NETWORK_SHARE).forward(inputs)[2]
+    scores = before[:latest] + pooled(change.reshape(latest, -1), unsold)
     latest_twice = np.concatenate([everything, everything[:latest]])
     members = [each.trained(training, after, _epochs(latest_twice, rng, 0.4)) for each in members]
-    return scores, Correction.of(scaling, Network.averaging(members))
+    return scores, Correction.of(scaling, Network.averaging(members, NETWORK_SHARE))
 
 
 def _epochs(requests: Ints, rng: np.random.Generator, share: float = 1) -> Ints:

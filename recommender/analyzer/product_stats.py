@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from recommender.analyzer.outlook import OUTLOOK, outlook
 from recommender.analyzer.resemblance import Resemblance
 from recommender.arrays import Floats, Ints, floats, ints, is_in, last_of_each, top
 from recommender.data.dataset import Dataset
@@ -23,6 +24,7 @@ COUNTS = [
     "unsold",
     "neighbours' sales",
     "siblings' sales",
+    *OUTLOOK,
     "price",
 ]
 N_STATS = len(COUNTS) + 21
@@ -66,6 +68,7 @@ class ProductStats:
             counts[0] == 0,
             np.log1p(nearby),
             np.log1p(nearby) * (counts[0] == 0),
+            *outlook(resemblance, counts[0] > 0, counts[1], counts[2]),
             log_price,
             *sales.values(),
             *(interactions.share(half_life, interactions.is_first) for half_life in (1 / 4, 1, 4)),
