@@ -15,7 +15,7 @@ from recommender.analyzer.features import Shortlist, shortlist
 from recommender.analyzer.learning import ModelSelection, learn
 from recommender.analyzer.resemblance import Resemblance
 from recommender.analyzer.signals import SPECS, Retrieval, Signal, Signals
-from recommender.arrays import Floats, Ints, is_in
+from recommender.arrays import Floats, Ints, floats, ints, is_in
 from recommender.data.dataset import Dataset
 from recommender.data.kinds import PURCHASE
 from recommender.engines.base import Engine
@@ -27,6 +27,8 @@ from recommender.scores import NO_SCORES, ReasonType, Scores
 
 RELATED_CUSTOMERS = 1_000
 EXPLAINED = 32
+LUKEWARM = 0.55  # as a share of the rating scale: 3.2 of 1 to 5 stars
+DISLIKE_LOG_ODDS = 30  # lost over the whole scale: each half star below that divides by about 40
 
 
 class AutoConfig(AdviserWeights):
@@ -66,6 +68,7 @@ class Auto(Engine):
         if not (query.in_visit or len(query.history) or len(query.traits) or len(query.keywords)):
             return NO_SCORES
         retrieval, found, values, parts = self._weigh(query, EXPLAINED)
+        values = values * np.exp(self._dislike(query, found.products))
         reason_type, source_item = reasons(self.signals, retrieval, found, parts)
         scores = Scores.of(found.products, values, reason_type, source_item)
         scores = self.advisers.advise(query, scores, self.config)
@@ -90,6 +93,7 @@ class Auto(Engine):
         engines = [*(SPECS[signal].engine for signal in Signal), "category"]
         for engine, part in zip(engines, parts[found.products == product][0].tolist(), strict=True):
             by_engine[engine] += part
+        by_engine["factors"] = float(self._dislike(query, ints([product]))[0])
         ranked = sorted(by_engine.items(), key=lambda pair: -pair[1])
         kind = "prior" if self._blend(query) is PRIORS[Situation.of(query)] else "learned"
         title = f"The {kind} blend for “{Situation.of(query)}”"
@@ -108,6 +112,14 @@ class Auto(Engine):
         situation, taught = Situation.of(query), query.in_visit or len(query.history)
         selection = self.selections.get(situation) if taught else None
         return (selection and selection.blend) or PRIORS[situation]
+
+    def _dislike(self, query: Query, products: Ints) -> Floats:
+        """The change in log-odds for a low projected rating. A search still finds what it names."""
+        if self.factors is None or len(query.keywords) or not len(query.history.ratings[0]):
+            return np.zeros(len(products), np.float32)
+        low, high = self.data.scale
+        liking = (self.factors.predict(query, products) - low) / (high - low)
+        return floats(DISLIKE_LOG_ODDS * np.minimum(liking - LUKEWARM, 0))
 
     def _weigh(self, query: Query, explained: int) -> tuple[Retrieval, Shortlist, Floats, Floats]:
         """The shortlist, its scores, and each source's part in them."""

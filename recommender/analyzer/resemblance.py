@@ -16,6 +16,7 @@ NEIGHBOURS = 40
 CLOSEST = 15
 # A major purchase costs several times what the store's cheap products do, and is no small sum.
 MAJOR_RATIO, MAJOR_PRICE = 4, 40
+MIDDLE_PRICE = 25  # from here up, one product of a category is more and more often enough
 ACCESSORY_GAP = 1.0  # in log price: a companion of a major purchase costs about a third at most
 
 # By words and by letters, the likeness to each of these weighted sets of products.
@@ -36,6 +37,7 @@ class Resemblance:
     closest: Sparse  # the first few of those
     traits: ProductTraits
     major: Floats  # from 0 to 1: how far a product is one of which nobody buys two kinds at once
+    middling: Floats  # the same, within its own narrowest category only
 
     @classmethod
     def of(cls, catalogue: Catalogue) -> Self:
@@ -43,9 +45,13 @@ class Resemblance:
         squared = with_values(found.neighbours, found.neighbours.data**2)
         prices = catalogue.price[catalogue.price > 0]
         least = max(MAJOR_PRICE, MAJOR_RATIO * np.quantile(prices, 0.2) if len(prices) else 0)
-        major = floats(np.log(np.fmax(catalogue.price / least, 1)).clip(max=1))
+        major, middling = (
+            floats(np.log(np.fmax(catalogue.price / price, 1)).clip(max=1))
+            for price in (least, MIDDLE_PRICE)
+        )
         content = ContentIndex(found.words, found.letters, squared)
-        return cls(content, best_cells(squared, CLOSEST), ProductTraits.of(catalogue), major)
+        traits = ProductTraits.of(catalogue)
+        return cls(content, best_cells(squared, CLOSEST), traits, major, middling)
 
     def by_text(self, profiles: dict[int, Weighted], products: Ints) -> Floats:
         """Products × `BY_TEXT`: the root of the weighted mean cosine with each profile."""
@@ -68,6 +74,7 @@ class Resemblance:
             *columns,
             traits.has_category,
             self.major,
+            self.middling,
         )
 
 
@@ -83,6 +90,7 @@ def _by_traits(
     department: Ints,
     has_category: Mask,
     major: Floats,
+    middling: Floats,
 ) -> Floats:
     table = np.zeros((len(products), 5), np.float32)
     for row in range(len(products)):
@@ -102,4 +110,6 @@ def _by_traits(
             reach = ACCESSORY_GAP * (2 if same and has_category[held] else 1)
             if log_price[product] > log_price[held] - reach:
                 table[row, 4] = max(table[row, 4], major[held] * (1 if same else 0.5))
+                if has_category[held] and category[product] == category[held]:
+                    table[row, 4] = max(table[row, 4], middling[held])
     return table

@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from recommender.analyzer.product_stats import COUNTS
 from recommender.arrays import ints
 from recommender.data.kinds import BASKET, VIEW
 from recommender.evaluation.cases import Split
 from recommender.query import Query
 from recommender.registry import fit
 from recommender.scores import ReasonType
-from tests.datasets import best, dataset, event, planted
+from tests.datasets import best, dataset, event, from_ratings, planted
 from tests.engines.test_strips import orders, random_orders
 
 KINDS = "mug teapot apron candle lantern cushion basket doormat clock vase".split()
@@ -57,6 +58,38 @@ def test_a_dear_product_gets_companions_before_any_order():
     auto = fit("auto", dataset([], texts, kinds, prices=[999, 1199, 1500, 30, 20]))
     assert best(auto, Query(basket=ints([0])), 1) == [3]
     assert best(auto, Query(viewed=ints([0])), 1) == [1]
+
+
+def test_a_mid_priced_product_gets_companions_and_a_cheap_one_more_of_its_kind():
+    texts = ["wave keyboard", "slate keyboard", "wave mouse", "red pen", "blue pen", "server"]
+    kinds = ["keyboards", "keyboards", "mice", "pens", "pens", "servers"]
+    prices = [89, 79, 55, 3, 3] + [2_000] * 30
+    auto = fit("auto", dataset([], texts + texts[-1:] * 29, kinds + kinds[-1:] * 29, prices=prices))
+    assert best(auto, Query(basket=ints([0])), 1) == [2]
+    assert best(auto, Query(basket=ints([3])), 1) == [4]
+
+
+@pytest.mark.parametrize("learn", [True, False])
+def test_a_famous_title_does_not_lead_for_those_projected_to_dislike_it(learn):
+    rng = np.random.default_rng(0)
+    camp = np.where(np.arange(120) % 4, 1, -1)[:, None] * np.where(np.arange(40) % 2, -1, 1)
+    table = (3.2 + 1.4 * camp + rng.normal(0, 0.3, camp.shape)).clip(1, 5)
+    table[rng.random(table.shape) > np.where(np.arange(40) < 6, 0.8, 0.3)] = np.nan
+    data = from_ratings(table)
+    auto = fit("auto", data, {"learn": learn})
+    for customer in range(0, 120, 4):
+        query = Query.of_customer(data, customer)
+        assert auto.predict(query, ints(best(auto, query, 3))).min() > 3
+
+
+def test_an_unsold_product_is_expected_to_sell_like_those_with_its_words_or_near_its_code():
+    texts = ["owl mug", "owl vase", "owl clock", *TEXTS[:40], "moss mug", "moss vase", "moss clock"]
+    data = dataset(orders([(0, 1)] * 30 + [(p,) for p in range(3, 45)]), texts)
+    table = fit("auto", data, {"learn": False}).signals.stats.table
+    for name in ("words' sales", "codes' sales"):
+        column = table[:, COUNTS.index(name)]
+        assert column[2] > 0 > column[45]
+        assert np.count_nonzero(column) == 2
 
 
 @pytest.mark.parametrize("returning", [True, False])
