@@ -14,7 +14,7 @@ from storefront.serving.models import Snapshot
 def home(request: HttpRequest) -> HttpResponse:
     products, customers = (
         dict(rows.order_by().values_list("store").annotate(Count("pk")))
-        for rows in (Product.objects.all(), Customer.objects.all())
+        for rows in (Product.objects.filter(archived=False, described=True), Customer.objects.all())
     )
     built = Snapshot.objects.filter(builds__isnull=False).values("store")
     latest = Snapshot.objects.filter(pk__in=built.annotate(last=Max("pk")).values("last"))

@@ -69,7 +69,12 @@ CUSTOMERS = Kind(
     "customer", Customer, "external_id", ("name", "external_id", "email"), "Name, id or email"
 )
 PRODUCTS = Kind(
-    "product", Product, "external_id", ("name", "external_id"), "Name or id", (Q(archived=False),)
+    "product",
+    Product,
+    "external_id",
+    ("name", "external_id"),
+    "Name or id",
+    (Q(archived=False, described=True),),
 )
 CATEGORIES = Kind("category", Category, "path", ("path",), "Category")
 KINDS = {kind.noun: kind for kind in (CUSTOMERS, PRODUCTS, CATEGORIES)}

@@ -47,6 +47,7 @@ class Site:
 
     def __init__(self, node, folder, postgres=None, redis=None):
         self.node, self.postgres, self.redis = node, postgres, redis
+        node.environment |= {"TRUSTED_PROXIES": "127.0.0.1", "SITE_URL": "http://shop.example"}
         if postgres:
             node.environment |= {"DATABASE_URL": postgres.url, "REDIS_URL": redis.url}
             node.ira("migrate")

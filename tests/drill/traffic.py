@@ -9,6 +9,7 @@ from collections import Counter
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException
 from http.cookies import SimpleCookie
+from ipaddress import IPv4Address
 from itertools import count
 from urllib.parse import urlencode
 
@@ -16,6 +17,7 @@ from storefront.customers.models import Event
 from tests.drill.site import CUSTOMERS, PRODUCTS, STORE
 
 API = f"/api/v1/stores/{STORE}"
+ADDRESSES = count(1)
 PAUSE_SECONDS = 0.05
 
 
@@ -27,9 +29,11 @@ class Browser:
     def __init__(self, port, key, statuses=None):
         self.port, self.key, self.cookies = port, key, {}
         self.statuses = [] if statuses is None else statuses
+        self.address = str(IPv4Address("10.0.0.0") + next(ADDRESSES))  # as a proxy would tell it
 
     def send(self, path, body=None, **headers):
         headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
+        headers["X-Forwarded-For"] = self.address
         try:
             with closing(HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
                 connection.request("GET" if body is None else "POST", path, body, headers)

@@ -7,6 +7,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from storefront.customers.consent import confirm_consent, is_confirmation
 from storefront.customers.models import Customer, Event
+from storefront.customers.models.activity import NOT_RETURNED
 from storefront.customers.privacy import erase, export_customer
 from storefront.customers.recording import mark_changed
 from storefront.serving.models import Click
@@ -37,7 +38,7 @@ def account(visit: Visit, customer: Customer) -> HttpResponse:
         interests=interests_of(visit),
         ratings=_ratings(visit, customer),
         views=events.filter(kind=Event.Kind.VIEW).count(),
-        purchases=events.filter(kind=Event.Kind.PURCHASE).count(),
+        purchases=events.filter(NOT_RETURNED, kind=Event.Kind.PURCHASE).count(),
         orders=[] if customer.simulated else customer.order_set.order_by("-pk")[:MAX_LISTED],
     )
 
