@@ -23,6 +23,7 @@ LOOKS = {
     r"|discontinued|archived|deleted|cancell?ed|void(ed)?|refunded|returned|storn\w*))",
     "a customer": r"(?!.*(note|type|group|country|city|ip$|agent|phone|address$|sales|staff))"
     r"(.*(customer|client|buyer|shopper|kunde|reviewer|visitor|e_?mail).*"
+    r"|guest_name|bill_to(_name)?"
     r"|(cust|user|member|account|card|loyalty)(_?(id|no|nr|num|number|name|code|card))?)",
     "a rating": r"(.*_)?(ratings?|score|stars?|overall|grade|bewertung)(_.*)?",
     "a kind of event": r"(event|action|activity|behaviou?r|interaction)(_?(type|name|kind))?",

@@ -103,7 +103,7 @@ def _reverse(store: Store, change: Change, used: dict[Any, set[int]]) -> None:
             _remove(store, model, pks, used)
     elif change.action == UPDATED:
         for chunk in in_chunks(rows):
-            _set_back(store, model, chunk)
+            _set_back(store, change.made_by, model, chunk)
     else:
         _put_back(change.made_by, model, rows)
 
@@ -144,14 +144,15 @@ def _remove_customers(customers: QuerySet[Customer]) -> None:
     strangers.filter(unsubscribed_at=None).update(email="")
 
 
-def _set_back(store: Store, model: Any, changes: Sequence[Any]) -> None:
+def _set_back(store: Store, record: Import, model: Any, changes: Sequence[Any]) -> None:
     query = model._base_manager.filter(pk__in=[pk for pk, _, _ in changes])
     current, restored = {row["id"]: row for row in rows_of(query)}, dict[int, Row]()
     for pk, old, new in (change for change in changes if change[0] in current):
         values = {name: old[name] for name in new if plain(current[pk][name]) == new[name]}
         if "reprice_at" in new and "reprice_at" not in values:  # its sale has begun since
             values["reprice_at"] = timezone.now()
-        if current[pk].get("unsubscribed_at"):
+        refused = current[pk].get("consent_refused_at")
+        if current[pk].get("unsubscribed_at") or (refused and refused > record.created_at):
             values.pop("mail_consent", None)
         if model is Store and not _ratings_fit(store, current[pk] | values):
             values = {name: value for name, value in values.items() if name not in SCALE}

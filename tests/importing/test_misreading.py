@@ -17,6 +17,7 @@ pytestmark = pytest.mark.django_db
         ("sku,name,Qty on hand\na,A,0\n", "'Qty on hand' looks like stock.*--column stock="),
         ("sku,name,Published\na,A,no\n", "'Published' looks like a status"),
         ("sku,name,Stock Quantity (Main)\na,A,0\n", "looks like stock"),
+        ("order_id,sku,quantity,price,Bill To\n1,a,1,2,Ann\n", "looks like a customer"),
         ("sku,name,Units left\na,A,0\n", "looks like stock"),
         ("sku,name,Listing Status\na,A,draft\n", "looks like a status"),
         ("sku,name,Inactive\na,A,yes\n", "looks like a status"),

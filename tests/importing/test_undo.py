@@ -16,6 +16,8 @@ from storefront.customers.privacy import erase
 from storefront.importing import loading
 from storefront.importing.models import Change, Import
 from storefront.importing.undo import latest, undo
+from storefront.importing.writers.base import Writer
+from storefront.importing.writers.people import write_customers
 from tests.importing.files import contents, everything, loaded, offered, rows
 from tests.stores import act
 
@@ -113,6 +115,16 @@ def test_undoing_keeps_live_events_erasures_and_unsubscribes(db):
     assert list(Customer.objects.order_by("pk").values_list("name", "email", "mail_consent")) == [
         *[("Old", "b@example.com", False), ("", "", False), ("", "d@example.com", False)]
     ]
+
+
+def test_undoing_gives_no_consent_back_that_the_api_has_withdrawn_since(db):
+    people = "customer_id,email,mail_consent\n1,a@example.com,{0}\n2,b@example.com,{0}\n".format
+    loaded(people("yes")), loaded(people("no"))
+    write_customers(
+        Writer(store := Store.named("shop")), [{"customer_id": "1", "mail_consent": False}]
+    )
+    undo(store)
+    assert [each.mail_consent for each in Customer.objects.order_by("pk")] == [False, True]
 
 
 def test_only_the_latest_import_is_undone_once_and_for_seven_days(db):

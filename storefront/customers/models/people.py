@@ -19,6 +19,9 @@ class Customer(models.Model):
     unsubscribed_at = models.DateTimeField(
         null=True, blank=True, help_text="While this is set, no import gives consent again."
     )
+    consent_refused_at = models.DateTimeField(
+        null=True, editable=False, help_text="When the API or their platform last said no to mail."
+    )
     consent_requested_at = models.DateTimeField(
         null=True,
         editable=False,

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from django.db import transaction
 from django.db.models.functions import Lower
+from django.utils import timezone
 
 from storefront.catalogue.ids import customer_key
 from storefront.catalogue.models import Store, new_revision
@@ -49,6 +50,7 @@ def write_buyers(writer: Writer, records: Sequence[CustomerRecord]) -> dict[str,
     created = write_customers(writer, [_newcomer(record) for record in new])
     _link(writer, [(record, pks.get(record["customer_id"])) for record in records], accounts)
     refusing = [pks.get(each["customer_id"]) for each in records if _refuses(each, accounts)]
+    _note_refusals(writer, refusing)
     for chunk in in_chunks(refusing):
         agreed = Customer.objects.filter(pk__in=set(filter(None, chunk)), mail_consent=True)
         rows = rows_of(agreed, "id", "mail_consent")
@@ -141,12 +143,20 @@ def _write(writer: Writer, chunk: Sequence[CustomerRecord], gone: set[str]) -> l
             new[at] = _merged(BLANK, record, silenced) | {"external_id": record["customer_id"]}
     changed = writer.update(Customer, pairs)
     outdate(changed)
+    said = zip(chunk, pks, strict=False)
+    _note_refusals(writer, [pk for record, pk in said if record.get("mail_consent") is False])
     for at, pk in zip(new, _create(writer, list(new.values())), strict=True):
         pks[at] = pk
     _link(writer, list(zip(chunk, pks, strict=False)), accounts)
     unchanged = len(stored) - len(changed)
     writer.counts.count("customers", created=len(new), updated=len(changed), unchanged=unchanged)
     return pks
+
+
+def _note_refusals(writer: Writer, pks: Sequence[int | None]) -> None:
+    """A live refusal outlasts the undoing of an earlier import, even one that refused too."""
+    for chunk in () if writer.undoable else in_chunks(list(filter(None, pks))):
+        Customer.objects.filter(pk__in=chunk).update(consent_refused_at=timezone.now())
 
 
 def _merged(old: Row, record: CustomerRecord, silenced: set[str]) -> Row:
