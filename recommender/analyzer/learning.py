@@ -26,7 +26,6 @@ MIN_FOR_NETWORK = 600
 MIN_TO_VALIDATE = 30
 EPOCHS = 7
 SAMPLE = 300
-NETWORK_SHARE = 0.7  # a mean of the blend with and without the network ranks better than either
 # Hits are rarest in discovery, so networks differ most there. Its lists are mostly pre-stored.
 NETWORKS = {Situation.DISCOVER: 3}
 
@@ -155,11 +154,11 @@ def _corrected(
         each.trained(training, before, _epochs(everything[latest:], rng)) for each in members
     ]
     inputs = training.features[:latest].reshape(-1, len(scaling.columns))
-    change = Network.averaging(members, NETWORK_SHARE).forward(inputs)[2]
+    change = Network.averaging(members).forward(inputs)[2]
     scores = before[:latest] + pooled(change.reshape(latest, -1), unsold)
     latest_twice = np.concatenate([everything, everything[:latest]])
     members = [each.trained(training, after, _epochs(latest_twice, rng, 0.4)) for each in members]
-    return scores, Correction.of(scaling, Network.averaging(members, NETWORK_SHARE))
+    return scores, Correction.of(scaling, Network.averaging(members))
 
 
 def _epochs(requests: Ints, rng: np.random.Generator, share: float = 1) -> Ints:

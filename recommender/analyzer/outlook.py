@@ -1,24 +1,21 @@
 """Estimates how well a product that has never sold will sell, from the products that have."""
 
 import numpy as np
-from scipy.ndimage import convolve1d
 from scipy.sparse.linalg import lsqr
 
 from recommender.analyzer.resemblance import Resemblance
-from recommender.arrays import Floats, Ints, Mask, Sparse, floats
+from recommender.arrays import Floats, Mask, Sparse, floats
 
-OUTLOOK = ["words' sales", "codes' sales", "sold siblings"]
+OUTLOOK = ["words' sales", "sold siblings"]
 RIDGE, ITERATIONS = 1.0, 8
-CODE_WEIGHTS = 1 / (1 + np.abs(np.arange(-15, 16)))  # by distance among the product codes
 
 
-def outlook(resemblance: Resemblance, has_sold: Mask, recent: Floats, latest: Floats) -> Floats:
+def outlook(resemblance: Resemblance, has_sold: Mask, latest: Floats) -> Floats:
     """`OUTLOOK` × products, from decayed counts. It is 0 for a product with sales of its own."""
     table = np.zeros((len(OUTLOOK), len(has_sold)), np.float32)
     if has_sold.any() and not has_sold.all():
         table[0] = _by_words(resemblance.content.words, _excess(latest, has_sold), has_sold)
-        table[1] = _by_codes(resemblance.traits.code_rank, _excess(recent, has_sold), has_sold)
-        table[2] = np.log1p(3 * (resemblance.closest @ floats(has_sold)))
+        table[1] = np.log1p(3 * (resemblance.closest @ floats(has_sold)))
         table[:, has_sold] = 0
     return table
 
@@ -32,10 +29,3 @@ def _excess(counts: Floats, has_sold: Mask) -> Floats:
 def _by_words(words: Sparse, excess: Floats, has_sold: Mask) -> Floats:
     """A ridge regression of sales on the products' words."""
     return floats(words @ lsqr(words[has_sold], excess[has_sold], RIDGE, iter_lim=ITERATIONS)[0])
-
-
-def _by_codes(code_rank: Ints, excess: Floats, has_sold: Mask) -> Floats:
-    """The mean over neighbouring codes, which tend to be of one range or one season."""
-    in_order = np.stack([excess, floats(has_sold)])[:, np.argsort(code_rank)]
-    total, weight = convolve1d(in_order, CODE_WEIGHTS, mode="constant")[:, code_rank]
-    return floats(total / (weight + 0.5))

@@ -68,7 +68,7 @@ class ProductStats:
             counts[0] == 0,
             np.log1p(nearby),
             np.log1p(nearby) * (counts[0] == 0),
-            *outlook(resemblance, counts[0] > 0, counts[1], counts[2]),
+            *outlook(resemblance, counts[0] > 0, counts[2]),
             log_price,
             *sales.values(),
             *(interactions.share(half_life, interactions.is_first) for half_life in (1 / 4, 1, 4)),

@@ -64,15 +64,13 @@ class Network:
         )
 
     @classmethod
-    def averaging(cls, members: list[Self], share: float) -> Self:
-        """One wider network, whose output is this share of the mean of theirs."""
+    def averaging(cls, members: list[Self]) -> Self:
+        """One wider network, whose output is the mean of theirs."""
         first, second, output, direct = zip(*(each.weights for each in members), strict=True)
         *hidden, last = zip(*(each.biases for each in members), strict=True)
-        each = share / len(members)
-        outputs = each * np.hstack(output), each * np.sum(direct, axis=0)
+        weights = np.hstack(first), block_diag(*second), np.hstack(output) / len(members)
         return cls(
-            [np.hstack(first), block_diag(*second), *outputs],
-            [*map(np.hstack, hidden), each * np.sum(last, axis=0)],
+            [*weights, np.mean(direct, axis=0)], [*map(np.hstack, hidden), np.mean(last, axis=0)]
         )
 
     def forward(self, inputs: Floats) -> tuple[Floats, Floats, Floats]:

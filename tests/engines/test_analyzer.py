@@ -123,14 +123,14 @@ def test_the_networks_gradient_is_that_of_its_loss():
         assert (loss() - before) / 1e-4 == pytest.approx(gradient.flat[0], rel=0.05, abs=2e-3)
 
 
-def test_averaged_networks_give_a_share_of_the_mean_of_their_outputs():
+def test_averaged_networks_give_the_mean_of_their_outputs():
     rng = np.random.default_rng(0)
     members = [Network.untrained(5, rng) for _ in range(3)]
     for part in (part for each in members for part in each.weights + each.biases):
         part += floats(rng.normal(0, 0.1, part.shape))
     inputs = floats(rng.normal(size=(8, 5)))
     mean = np.mean([each.forward(inputs)[2] for each in members], axis=0)
-    assert Network.averaging(members, 0.5).forward(inputs)[2] == pytest.approx(mean / 2, abs=1e-5)
+    assert Network.averaging(members).forward(inputs)[2] == pytest.approx(mean, abs=1e-5)
 
 
 def test_the_network_moves_a_lists_unsold_products_together():

@@ -82,14 +82,13 @@ def test_a_famous_title_does_not_lead_for_those_projected_to_dislike_it(learn):
         assert auto.predict(query, ints(best(auto, query, 3))).min() > 3
 
 
-def test_an_unsold_product_is_expected_to_sell_like_those_with_its_words_or_near_its_code():
+def test_an_unsold_product_is_expected_to_sell_like_those_with_its_words():
     texts = ["owl mug", "owl vase", "owl clock", *TEXTS[:40], "moss mug", "moss vase", "moss clock"]
     data = dataset(orders([(0, 1)] * 30 + [(p,) for p in range(3, 45)]), texts)
     table = fit("auto", data, {"learn": False}).signals.stats.table
-    for name in ("words' sales", "codes' sales"):
-        column = table[:, COUNTS.index(name)]
-        assert column[2] > 0 > column[45]
-        assert np.count_nonzero(column) == 2
+    column = table[:, COUNTS.index("words' sales")]
+    assert column[2] > 0 > column[45]
+    assert np.count_nonzero(column) == 2
 
 
 @pytest.mark.parametrize("returning", [True, False])
