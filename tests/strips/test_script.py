@@ -96,17 +96,19 @@ def test_signing_in_keeps_the_visit_and_signing_out_ends_it(host, page):
 
 
 def test_one_request_fills_the_page_and_a_strip_counts_when_it_is_seen(host, page):
-    Impression.objects.all().delete()
+    told = "{consent: true, onVisit: (id) => (window.visit = id)}"
     with reporting(page, "token"):
-        host.open(f'{SIMILAR}<div style="height: 200vh"></div>{PICKS}')
+        host.open(f'{SIMILAR}<div style="height: 200vh"></div>{PICKS}', told)
+    # An earlier page's report may still arrive, so only this visit's count.
+    logged = Impression.objects.filter(visit_id=page.evaluate("visit"))
     shown = page.locator(".name").all_inner_texts()
     assert len(set(shown)) == 12 and len(host.sent("strips")) == 1
     impressions.flush()
-    assert [each.placement for each in Impression.objects.all()] == ["similar"]
+    assert [each.placement for each in logged.all()] == ["similar"]
     with reporting(page, "token"):
         page.locator("#end").scroll_into_view_if_needed()
     impressions.flush()
-    assert Impression.objects.count() == 2
+    assert logged.count() == 2
     assert Axe().run(page).violations_count == 0
 
 
